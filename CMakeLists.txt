@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.25)
+project(hearth VERSION 0.1.0 LANGUAGES CXX ASM)
+
+option(HEARTH_QUICK_BUILD "Compile quickly, at some cost in start-up time" OFF)
+option(HEARTH_TESTS "Build the unit tests" ON)
+
+include(cmake/toolchain.cmake)
+include(cmake/layers.cmake)
+
+find_package(asmjit REQUIRED)
+find_package(fmt REQUIRED)
+find_library(XXHASH_LIBRARY libxxhash.a REQUIRED)
+find_path(LLVM_INCLUDE_DIR llvm/IR/Module.h PATHS /usr/lib/llvm-22/include NO_DEFAULT_PATH REQUIRED)
+find_library(LLVM_LIBRARY LLVM-22 PATHS /usr/lib/llvm-22/lib REQUIRED)
+
+# Debian's {fmt} is a shared library, which every start would have to load.
+if(HEARTH_QUICK_BUILD)
+  set(FMT_LIBRARY fmt::fmt)
+else()
+  set(FMT_LIBRARY fmt::fmt-header-only)
+endif()
+
+# A layer may include the layers it names here and those below them, and no other.
+hearth_layer(support   USES ${FMT_LIBRARY} ${XXHASH_LIBRARY})
+hearth_layer(metadata  USES hearth_support)
+hearth_layer(types     USES hearth_metadata)
+hearth_layer(gc        USES hearth_types)
+hearth_layer(runtime   USES hearth_gc)
+hearth_layer(compiler  USES hearth_runtime)
+hearth_layer(baseline  USES hearth_compiler asmjit::asmjit)
+hearth_layer(optimizer USES hearth_compiler ${LLVM_LIBRARY} PRECOMPILE llvm OPTIONS -fPIC -isystem ${LLVM_INCLUDE_DIR})
+hearth_layer(tiering   USES hearth_baseline)
+hearth_layer(corelib   USES hearth_tiering)
+hearth_layer(host      USES hearth_corelib)
+
+target_include_directories(hearth_optimizer SYSTEM INTERFACE ${LLVM_INCLUDE_DIR})
+target_compile_definitions(hearth_host PRIVATE HEARTH_VERSION="${PROJECT_VERSION}")
+
+# The executable holds every layer but the optimizer, whole, and exports them to it. Both use the shared libstdc++, so
+# exceptions cross between them; ICU loads that library at start-up in any case.
+set(RESIDENT_LAYERS host corelib tiering baseline compiler runtime gc types metadata support)
+list(TRANSFORM RESIDENT_LAYERS PREPEND hearth_)
+add_executable(hearth src/host/main.cpp)
+target_link_libraries(hearth PRIVATE ${RESIDENT_LAYERS})
+list(JOIN RESIDENT_LAYERS "," WHOLE_LAYERS)
+set_property(TARGET hearth PROPERTY LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,${WHOLE_LAYERS}")
+target_link_options(hearth PRIVATE "LINKER:--export-dynamic-symbol=_Z*6hearth*" "LINKER:--export-dynamic-symbol=hearth*")
+
+# Tiering loads this when the first method is hot, so that a short run never pays for LLVM.
+add_library(hearth-optimizer MODULE $<TARGET_OBJECTS:hearth_optimizer>)
+target_link_libraries(hearth-optimizer PRIVATE ${LLVM_LIBRARY} ${FMT_LIBRARY})
+set_property(TARGET hearth-optimizer PROPERTY LINKER_LANGUAGE CXX)
+
+if(HEARTH_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

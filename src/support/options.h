@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "support/integers.h"
+
+namespace hearth {
+
+enum class TierPolicy : u8 { kDefault, kBaseline, kOptimized };
+
+// Every setting of the runtime: X(type, member, variable, flag, default, help). A flag overrides its variable.
+// clang-format off
+#define HEARTH_OPTIONS(X)                                                                                              \
+  X(TierPolicy, tier, "HEARTH_TIER", "--tier", TierPolicy::kDefault,                                                   \
+    "default: optimize what is hot; baseline: never optimize; optimized: optimize the application before it runs")     \
+  X(u32, callThreshold, "HEARTH_CALL_THRESHOLD", "--call-threshold", 1000,                                             \
+    "Calls after which a method is optimized")                                                                         \
+  X(u32, loopThreshold, "HEARTH_LOOP_THRESHOLD", "--loop-threshold", 20000,                                            \
+    "Loop iterations after which a running method is optimized")                                                       \
+  X(u32, gcStress, "HEARTH_GC_STRESS", "--gc-stress", 0,                                                               \
+    "Collect and verify the heap at every Nth allocation; 0 is off")                                                   \
+  X(std::string, dump, "HEARTH_DUMP", "--dump", "",                                                                    \
+    "Print the IR and machine code of the methods that match 'Type::Method' to stderr; * and ? are wildcards")
+// clang-format on
+
+struct Options {
+#define HEARTH_OPTION_MEMBER(type, member, variable, flag, initial, help) type member = initial;
+  HEARTH_OPTIONS(HEARTH_OPTION_MEMBER)
+#undef HEARTH_OPTION_MEMBER
+};
+
+// The settings of this process. The host fills them in before the runtime starts, and they are only read afterwards.
+Options& options();
+
+// One row of the table, in the form that the command line and the help text need.
+struct OptionDescription {
+  const char* variable;
+  const char* flag;
+  const char* help;
+  std::string (*format)(const Options&);
+  // Returns false, and changes nothing, if the text is no value of the option.
+  bool (*parse)(Options&, std::string_view text);
+};
+
+std::span<const OptionDescription> optionDescriptions();
+
+// Whether a pattern such as `dump` selects a method. The pattern may leave out the namespace.
+bool matchesMethodPattern(const std::string& pattern, std::string_view qualifiedName);
+
+}  // namespace hearth
