@@ -1,0 +1,94 @@
+#include "support/arena.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+#include "support/near_region.h"
+
+namespace hearth {
+namespace {
+
+// Chunks grow with the arena, so that a small load context stays small and a large one makes few system calls.
+constexpr size_t kSmallestChunk = size_t{64} << 10;
+constexpr size_t kLargestChunk = size_t{2} << 20;
+
+}  // namespace
+
+// Lies at the start of the memory that it describes.
+struct Arena::Chunk {
+  Chunk* next;
+  size_t size;
+  std::atomic<size_t> used;
+
+  void* tryAllocate(size_t bytes, size_t alignment) {
+    size_t before = used.load(std::memory_order_relaxed);
+    for (;;) {
+      const size_t offset = alignUp(before, alignment);
+      if (bytes > size - offset) return nullptr;
+      if (used.compare_exchange_weak(before, offset + bytes, std::memory_order_relaxed)) {
+        return reinterpret_cast<u8*>(this) + offset;
+      }
+    }
+  }
+};
+
+Arena::~Arena() {
+  while (Chunk* chunk = chunks_) {
+    chunks_ = chunk->next;
+    NearRegion::release(chunk, chunk->size);
+  }
+}
+
+void* Arena::allocate(size_t size, size_t alignment) {
+  if (Chunk* chunk = current_.load(std::memory_order_acquire)) {
+    if (void* result = chunk->tryAllocate(size, alignment)) return result;
+  }
+  return allocateInNewChunk(size, alignment);
+}
+
+void* Arena::allocateInNewChunk(size_t size, size_t alignment) {
+  if (size > NearRegion::kSize) raise(ErrorKind::OutOfMemory);
+  LockGuard guard(lock_);
+  if (Chunk* latest = current_.load(std::memory_order_relaxed)) {
+    if (void* result = latest->tryAllocate(size, alignment)) return result;
+  }
+  // A large request gets a chunk of its own, and the rest of the current one stays in use.
+  const size_t regularSize = std::clamp(reservedBytes_, kSmallestChunk, kLargestChunk);
+  const bool isLarge = size > regularSize / 2;
+  const size_t chunkSize = isLarge ? alignUp(alignUp(sizeof(Chunk), alignment) + size, kPageSize) : regularSize;
+  chunks_ = new (NearRegion::allocate(chunkSize)) Chunk{chunks_, chunkSize, sizeof(Chunk)};
+  reservedBytes_ += chunkSize;
+  void* result = chunks_->tryAllocate(size, alignment);
+  if (!isLarge) current_.store(chunks_, std::memory_order_release);
+  return result;
+}
+
+std::string_view Arena::copyString(std::string_view text) {
+  auto* copy = static_cast<char*>(allocate(text.size() + 1, 1));
+  std::ranges::copy(text, copy);
+  return {copy, text.size()};
+}
+
+bool Arena::contains(const void* address) const {
+  LockGuard guard(lock_);
+  for (const Chunk* chunk = chunks_; chunk != nullptr; chunk = chunk->next) {
+    if (reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(chunk) < chunk->size) return true;
+  }
+  return false;
+}
+
+size_t Arena::usedBytes() const {
+  LockGuard guard(lock_);
+  size_t total = 0;
+  for (const Chunk* chunk = chunks_; chunk != nullptr; chunk = chunk->next) {
+    total += chunk->used.load(std::memory_order_relaxed) - sizeof(Chunk);
+  }
+  return total;
+}
+
+size_t Arena::reservedBytes() const {
+  LockGuard guard(lock_);
+  return reservedBytes_;
+}
+
+}  // namespace hearth
