@@ -1,0 +1,78 @@
+// Where generated code calls C++. C++ exceptions cannot unwind managed frames, so a function that may throw is called
+// through a wrapper that catches everything and throws it again as a managed exception, from the managed call site.
+#pragma once
+
+#include <type_traits>
+
+#include "runtime/symbol.h"
+
+namespace hearth {
+
+class Object;
+
+// Only inside a catch block: the managed object for the ManagedException, Error or std::bad_alloc being handled.
+Object* currentExceptionObject() noexcept;
+
+// Throws as if from the nearest managed call site. The C++ frames in between are dropped without running destructors.
+[[noreturn]] void throwException(Object* exception) noexcept;
+
+namespace detail {
+
+void pollAtBoundary() noexcept;
+
+template <auto kFunction, typename = decltype(kFunction)>
+struct Boundary;
+
+template <auto kFunction, typename Result, typename... Parameters>
+struct Boundary<kFunction, Result (*)(Parameters...) noexcept> {
+  static constexpr bool kMayThrow = false;
+  static constexpr auto kEntry = kFunction;
+};
+
+template <auto kFunction, typename Result, typename... Parameters>
+struct Boundary<kFunction, Result (*)(Parameters...)> {
+  static Result call(Parameters... arguments) noexcept {
+    Object* exception = nullptr;
+    try {
+      if constexpr (std::is_void_v<Result>) {
+        kFunction(arguments...);
+        return pollAtBoundary();
+      } else {
+        Result result = kFunction(arguments...);
+        pollAtBoundary();
+        return result;
+      }
+    } catch (...) {
+      exception = currentExceptionObject();
+    }
+    throwException(exception);
+  }
+
+  static constexpr bool kMayThrow = true;
+  static constexpr auto kEntry = &call;
+};
+
+// The conditional is Clang's way to allow the cast in a constant expression.
+template <auto kFunction>
+constexpr const void* kCodeAddress = __builtin_constant_p(0) ? reinterpret_cast<const void*>(kFunction) : nullptr;
+
+}  // namespace detail
+
+// `kFunction` is a function, or a lambda that captures nothing. A `noexcept` one is called without a wrapper.
+template <auto kFunction>
+constexpr Routine routineFor(const char* name) {
+  using Boundary = detail::Boundary<+kFunction>;
+  return {detail::kCodeAddress<Boundary::kEntry>, name, Boundary::kMayThrow};
+}
+
+// For a `noexcept` function that throws managed exceptions by itself, through `throwException`.
+template <auto kFunction>
+constexpr Routine throwingRoutineFor(const char* name) {
+  static_assert(!detail::Boundary<+kFunction>::kMayThrow);
+  return {detail::kCodeAddress<+kFunction>, name, true};
+}
+
+}  // namespace hearth
+
+#define HEARTH_ROUTINE(function) (::hearth::routineFor<function>(#function))
+#define HEARTH_THROWING_ROUTINE(function) (::hearth::throwingRoutineFor<function>(#function))

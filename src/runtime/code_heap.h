@@ -1,0 +1,12 @@
+// Puts generated code into executable memory that belongs to the load context of its method.
+#pragma once
+
+#include "runtime/compiled_code.h"
+
+namespace hearth {
+
+// Resolves the relocations, enters the code in the code map, and returns its address. It does not touch the method's
+// `code`. Like `addressOf`, it may allocate and never runs managed code.
+const void* installCode(CompiledCode&& code);
+
+}  // namespace hearth

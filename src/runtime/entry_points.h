@@ -1,0 +1,17 @@
+// The addresses by which a method is entered other than through its code.
+#pragma once
+
+namespace hearth {
+
+class MethodDesc;
+
+// The method's managed function pointer. It is made on first use, and stays the same across tiers.
+const void* entryPointOf(MethodDesc* method);
+
+// The method that has this entry point, or null if the address is anything else.
+MethodDesc* methodAt(const void* entryPoint);
+
+// What `CallTarget::code` is until the method is prepared. It prepares the target in r10, then jumps to its code.
+const void* prestubAddress();
+
+}  // namespace hearth
