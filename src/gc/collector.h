@@ -1,0 +1,85 @@
+// The collector's controls and figures. heap.h describes how it works.
+//
+// Of the eight header bytes before an object, the collector owns the first four, at `object - 8`. It never touches the
+// lock word at `object - 4`, which is zero in a new object.
+#pragma once
+
+#include <functional>
+
+#include "support/integers.h"
+
+namespace hearth {
+class Object;
+}
+
+namespace hearth::gc {
+
+constexpr int kMaxGeneration = 2;
+
+struct Settings {
+  u64 heapLimit = 0;       // in bytes; 0 leaves it to the machine
+  u64 stressInterval = 0;  // collect and verify at every Nth allocation
+  bool trace = false;      // print a line on stderr for each collection
+};
+
+// Reserves the heap and touches none of it. Call it once, before any thread attaches.
+void initialize(const Settings& settings = {});
+
+// Collects `generation` and the younger ones.
+void collect(int generation = kMaxGeneration);
+
+// The same for a call that came straight from generated code: the C++ frames in between are not scanned.
+void collectForManagedCaller(int generation);
+
+// Called in each collection while the world is stopped, once it is known what survives. It may ask `survives`, and must
+// take no lock that a stopped thread can hold. Add hooks while running.
+using SweepHook = void (*)();
+void addSweepHook(SweepHook hook);
+bool survives(const Object* object);
+
+// Counts as dotnet does: 0 when new, 1 after a collection, 2 after another of generation 1 or 2, and 2 when large.
+int generationOf(const Object* object);
+
+// Memory outside the heap that finalizers will free. It brings the next full collection nearer.
+void addMemoryPressure(u64 bytes);
+void removeMemoryPressure(u64 bytes);
+
+// Puts off collections until `bytes` more are allocated.
+void reserveAllocation(u64 bytes);
+
+struct CollectionRecord {
+  u64 index = 0;  // from 1; 0 if there was no such collection
+  int generation = 0;
+  u64 bytesBefore = 0;
+  u64 bytesAfter = 0;
+  u64 promotedBytes = 0;
+  u64 fragmentedBytes = 0;
+  u64 committedBytes = 0;
+  u64 finalizersDue = 0;
+  u64 pauseNanoseconds = 0;
+};
+
+struct Statistics {
+  u64 collections[kMaxGeneration + 1] = {};  // of that generation or an older one
+  u64 inducedCollections = 0;
+  u64 pauseNanoseconds = 0;
+  CollectionRecord lastMinor;
+  CollectionRecord lastFull;
+};
+
+// Stable while the calling thread is running.
+const Statistics& statistics();
+
+u64 totalAllocatedBytes();
+// The bytes of all objects that have not been found dead.
+u64 usedBytes();
+// The heap limit, or else the memory of the machine or the container.
+u64 availableMemory();
+
+// Stops the world and visits each object that has not been found dead. `visit` must not allocate an object.
+void walkHeap(const std::function<void(Object*)>& visit);
+
+// Collects everything, and aborts with a description if the heap is inconsistent.
+void collectAndVerify();
+
+}  // namespace hearth::gc

@@ -1,0 +1,34 @@
+// Handles: references held from outside the heap. A handle is the address of a slot, which a running thread reads with
+// a plain load and writes through these functions. None of them collects.
+#pragma once
+
+#include "support/integers.h"
+
+namespace hearth {
+class Object;
+}
+
+namespace hearth::gc {
+
+// The first four are numbered as GCHandleType.
+enum class HandleKind : u8 {
+  Weak,                   // cleared before finalization
+  WeakTrackResurrection,  // cleared once no finalizer can reach the object
+  Strong,
+  Pinned,
+  Dependent,  // a weak target, and a second object that lives as long as the target does
+};
+
+using Handle = Object**;
+
+Handle newHandle(HandleKind kind, Object* target);
+void freeHandle(Handle handle) noexcept;
+void setHandle(Handle handle, Object* target) noexcept;
+// Returns the previous target.
+Object* compareExchangeHandle(Handle handle, Object* target, Object* expected) noexcept;
+
+Handle newDependentHandle(Object* target, Object* dependent);
+inline Object* dependentOf(Handle handle) noexcept { return handle[1]; }
+void setDependent(Handle handle, Object* dependent) noexcept;
+
+}  // namespace hearth::gc

@@ -1,0 +1,17 @@
+// The finalizer thread, which starts when it first has work.
+#pragma once
+
+namespace hearth {
+
+class Object;
+
+// For an object whose type has a finalizer.
+void registerFinalizer(Object* object);
+void reregisterFinalizer(Object* object);
+
+// Returns once the finalizers that are due have run; at once on the finalizer thread itself.
+void waitForPendingFinalizers();
+
+bool isFinalizerThread();
+
+}  // namespace hearth
