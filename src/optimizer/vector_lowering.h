@@ -1,0 +1,16 @@
+// `Op::Vector` in LLVM IR.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+namespace hearth::ir {
+struct Instruction;
+}
+
+namespace hearth::optimizer {
+
+// Vector operands and results are <2 x i64> or <4 x i64>. A V256 needs a target with AVX2.
+llvm::Value* lowerVectorOp(llvm::IRBuilderBase& builder, const ir::Instruction& instruction,
+                           llvm::ArrayRef<llvm::Value*> operands);
+
+}  // namespace hearth::optimizer
