@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "metadata/assembly_name.h"
+#include "types/module.h"
+
+namespace hearth {
+
+// An assembly has exactly one module.
+class Assembly {
+ public:
+  Assembly(LoadContext& context, std::unique_ptr<metadata::PeImage> image);
+  Assembly(LoadContext& context, std::unique_ptr<metadata::Metadata> growingMetadata);
+  ~Assembly();
+
+  const metadata::AssemblyName& name() const { return name_; }
+  std::string_view simpleName() const { return name_.name; }
+  std::string_view path() const;  // empty unless it was loaded from a file
+  Module* module() { return &module_; }
+  LoadContext& loadContext() const { return *context_; }
+  bool isCoreLib() const { return isCoreLib_; }
+  bool isDynamic() const { return image_ == nullptr; }
+
+  // Whether it is part of a shared framework. The loader takes the well-formedness of such types on trust.
+  bool isFramework() const { return isFramework_; }
+
+  // Main, or null.
+  MethodDesc* entryPoint();
+
+  // These belong to the layers above.
+  Object* managedObject = nullptr;
+  std::atomic<void*> runtimeData = nullptr;
+
+ private:
+  friend class LoadContext;
+
+  LoadContext* context_;
+  std::unique_ptr<metadata::PeImage> image_;
+  std::unique_ptr<metadata::Metadata> growingMetadata_;
+  metadata::AssemblyName name_;
+  bool isCoreLib_ = false;
+  bool isFramework_ = false;
+  Module module_;
+};
+
+}  // namespace hearth

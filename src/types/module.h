@@ -1,0 +1,98 @@
+// Turns the tokens of one module into loaded types and members. Failures raise what dotnet does, and are not cached.
+#pragma once
+
+#include <atomic>
+#include <string_view>
+
+#include "metadata/metadata.h"
+#include "types/method_signature.h"
+#include "types/row_map.h"
+#include "types/type_handle.h"
+
+namespace hearth {
+
+namespace metadata {
+class PeImage;
+}
+
+class Assembly;
+class FieldDesc;
+class MethodDesc;
+struct TypeDefinition;
+
+// A TypeDef row, found but not loaded.
+struct TypeLocation {
+  Module* module = nullptr;
+  u32 token = 0;
+
+  explicit operator bool() const { return module != nullptr; }
+  bool operator==(const TypeLocation&) const = default;
+};
+
+class Module {
+ public:
+  Module(Assembly& assembly, const metadata::Metadata& metadata, const metadata::PeImage* image);
+
+  Assembly* assembly() const { return assembly_; }
+  LoadContext& loadContext() const;
+  const metadata::Metadata& metadata() const { return *metadata_; }
+  const metadata::PeImage* image() const { return image_; }  // null for a dynamic module
+  bool isCoreLib() const;
+
+  // <Module>, which owns global members and the module initializer.
+  MethodTable* moduleType();
+
+  // A generic TypeDef or TypeRef gives the generic definition.
+  TypeHandle resolveType(u32 token, const GenericContext& context = {});
+  MethodDesc* resolveMethod(u32 token, const GenericContext& context = {});
+  FieldDesc* resolveField(u32 token, const GenericContext& context = {});
+  bool isFieldToken(u32 token) const;  // a Field, or a MemberRef to one
+  // The type that a method or field token names its member on: it can be derived from the one that declares it.
+  TypeHandle resolveMemberParent(u32 token, const GenericContext& context = {});
+
+  // These read from a signature blob of this module. `readType` skips modifiers and `pinned`.
+  TypeHandle readType(metadata::SignatureReader& reader, const GenericContext& context = {});
+  MethodSignature readMethodSignature(metadata::SignatureReader& reader, const GenericContext& context, Arena& heap);
+  // Also accepts ElementType::Internal, which embeds a type handle: for the signatures of dynamic methods.
+  TypeHandle readDynamicType(metadata::SignatureReader& reader);
+  MethodSignature readDynamicMethodSignature(metadata::SignatureReader& reader, Arena& heap);
+
+  Assembly* resolveAssembly(u32 assemblyRef);
+  TypeLocation locateType(u32 typeDefOrRef);  // may load assemblies, but no types
+
+  // By name, following forwarders. Empty or null if there is no such type.
+  TypeLocation locateType(std::string_view nameSpace, std::string_view name);
+  MethodTable* findType(std::string_view nameSpace, std::string_view name);
+  static MethodTable* findNestedType(MethodTable* enclosing, std::string_view name);
+
+  // These belong to the layers above.
+  Object* managedObject = nullptr;
+  std::atomic<u8> initialized = 0;
+  std::atomic<void*> runtimeData = nullptr;
+
+ private:
+  friend class TypeFactory;
+
+  TypeLocation locateTypeRef(u32 token, u32 depth);
+  TypeLocation locateByName(std::string_view nameSpace, std::string_view name, u32 depth);
+  template <typename T>
+  T remember(RowMap<T>& map, u32 token, T value);
+
+  Assembly* assembly_;
+  const metadata::Metadata* metadata_;
+  const metadata::PeImage* image_;
+
+  RowMap<Assembly*> assemblyRefs_;
+  RowMap<const TypeLocation*> typeRefs_;
+  RowMap<TypeDefinition*> definitions_;
+  RowMap<TypeDesc*> genericParameters_;
+  // What a row resolves to if it is the same in every generic context.
+  RowMap<TypeHandle> typeSpecs_;
+  RowMap<MethodDesc*> methodDefs_;
+  RowMap<MethodDesc*> methodSpecs_;
+  // The member that a MemberRef first resolved to. Under another context, only its owner differs.
+  RowMap<MethodDesc*> methodRefs_;
+  RowMap<FieldDesc*> fieldRefs_;
+};
+
+}  // namespace hearth
