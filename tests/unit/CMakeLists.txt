@@ -6,7 +6,7 @@ find_package(GTest REQUIRED)
 function(hearth_test_settings target)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_options(${target} PRIVATE -fPIE)
-  hearth_precompile(${target} tests -fPIE)
+  hearth_precompile(${target} tests -fPIE -DGTEST_HAS_PTHREAD=1)
 endfunction()
 
 file(GLOB_RECURSE FIXTURE_SOURCES CONFIGURE_DEPENDS fixtures/*.cpp)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "host/version.h"
+
+namespace hearth::host {
+
+inline constexpr const char* kRuntimeIdentifier = "linux-x64";
+
+struct AssemblyAsset {
+  std::string path;
+  // The assembly version, then the file version; zero where they are not known.
+  std::pair<Version, Version> versions;
+};
+
+// The files that an application or a framework brings. They need not exist: a missing one fails when it is loaded.
+struct Dependencies {
+  std::vector<AssemblyAsset> assemblies;
+  std::vector<std::string> nativeDirectories;
+  std::vector<std::string> resourceRoots;
+
+  // What a deps.json lists for this platform. Files lie in `directory`, or in a package under a probing path.
+  static Dependencies read(const std::string& depsPath, const std::string& directory,
+                           const std::vector<std::string>& probingPaths = {});
+  // Every assembly in the directory, without versions.
+  static Dependencies scan(const std::string& directory);
+};
+
+}  // namespace hearth::host

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "host/command_line.h"
+#include "host/launch_plan.h"
+
+namespace hearth::host {
+
+// Reads the configuration of the application, whose path is absolute, and finds its frameworks and files. Throws
+// LaunchError.
+LaunchPlan planLaunch(const CommandLine& command);
+
+}  // namespace hearth::host
