@@ -11,7 +11,8 @@ const void* entryPointOf(MethodDesc* method);
 // The method that has this entry point, or null if the address is anything else.
 MethodDesc* methodAt(const void* entryPoint);
 
-// What `CallTarget::code` is until the method is prepared. It prepares the target in r10, then jumps to its code.
-const void* prestubAddress();
+// Sets `prestubAddress`, before any type is loaded. The prestub is the `code` of every method that has not run yet: it
+// prepares the target in r10, then jumps to its code.
+void installPrestub();
 
 }  // namespace hearth
