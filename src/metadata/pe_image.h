@@ -42,6 +42,7 @@ class PeImage {
   PeImage(MappedFile file, std::string path);
 
   void readHeaders();
+  bool isCompiledFromNeutralIl() const;
   // Up to the end of the section.
   Blob bytesFrom(u32 rva) const;
 
