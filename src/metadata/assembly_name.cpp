@@ -17,8 +17,9 @@ std::string_view normalizedCulture(std::string_view culture) {
 // So that the class library's parser reads the same text back.
 void appendEscaped(std::string& out, std::string_view text) {
   constexpr std::string_view kBlanks = " \t\r\n";
-  const bool needsQuotes = text.find_first_of("\"'") != text.npos ||
-                           (!text.empty() && (kBlanks.find(text.front()) != text.npos || kBlanks.find(text.back()) != text.npos));
+  const bool needsQuotes =
+      text.find_first_of("\"'") != text.npos ||
+      (!text.empty() && (kBlanks.find(text.front()) != text.npos || kBlanks.find(text.back()) != text.npos));
   if (needsQuotes) out += '"';
   for (const char c : text) {
     switch (c) {
@@ -83,7 +84,8 @@ std::string AssemblyName::displayName() const {
   if (publicKeyOrToken.empty()) text += "null";
   for (const u8 byte : publicKeyToken()) text += fmt::format("{:02x}", byte);
   if ((flags & AssemblyFlags::kRetargetable) != 0) text += ", Retargetable=Yes";
-  if ((flags & AssemblyFlags::kContentTypeMask) == AssemblyFlags::kWindowsRuntime) text += ", ContentType=WindowsRuntime";
+  if ((flags & AssemblyFlags::kContentTypeMask) == AssemblyFlags::kWindowsRuntime)
+    text += ", ContentType=WindowsRuntime";
   return text;
 }
 

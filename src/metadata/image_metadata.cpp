@@ -12,6 +12,8 @@ namespace {
 constexpr u32 kRootSignature = 0x424A5342;  // "BSJB"
 constexpr u8 kWideStrings = 0x01, kWideGuids = 0x02, kWideBlobs = 0x04, kExtraData = 0x40;
 constexpr u8 kEmptyStringHeap[] = {0};
+// The tables for which II.22 defines an order. The "sorted" bit of any other says nothing.
+constexpr u64 kTablesSortedByOwner = 0x16003301FA00;
 
 // The column that says where a run of members starts.
 struct MemberListColumn {
@@ -105,7 +107,7 @@ void ImageMetadata::readTables(Blob stream) {
   const u8 heapFlags = reader.readByte();
   reader.skip(1);
   const auto presentTables = reader.read<u64>();
-  sortedTables_ = reader.read<u64>();
+  sortedTables_ = reader.read<u64>() & kTablesSortedByOwner;
   if (presentTables >> kTableCount != 0) raiseBadImage("the metadata has an unknown table");
   for (size_t table = 0; table < kTableCount; ++table) {
     if ((presentTables >> table & 1) != 0) tables_[table].rowCount = reader.read<u32>();
@@ -183,7 +185,8 @@ const ImageMetadata::OwnerIndex& ImageMetadata::ownerIndex(Table table) const {
     std::vector<u64> entries;
     auto add = [&](u32 owner, Token row) { entries.push_back(u64{owner} << 32 | row); };
     if (table == Table::TypeDef) {
-      for (const Token row : allRows(Table::NestedClass)) add(rowOf(nestedClass(row).enclosing()), nestedClass(row).nested());
+      for (const Token row : allRows(Table::NestedClass))
+        add(rowOf(nestedClass(row).enclosing()), nestedClass(row).nested());
     } else {
       for (const Token row : allRows(table)) add(cell(table, rowOf(row), schemaOf(table).ownerColumn), row);
     }

@@ -17,7 +17,9 @@ Guid Row::guidAt(size_t column) const {
   return loadUnaligned<Guid>(slice(metadata_->guids_, size_t{index - 1} * sizeof(Guid), sizeof(Guid)).data());
 }
 
-Version Row::versionAt(size_t firstColumn) const { return loadUnaligned<Version>(data_ + layout_->offsets[firstColumn]); }
+Version Row::versionAt(size_t firstColumn) const {
+  return loadUnaligned<Version>(data_ + layout_->offsets[firstColumn]);
+}
 
 bool Metadata::isValid(Token token) const {
   if (rowOf(token) == 0) return false;

@@ -21,7 +21,8 @@ ExceptionClause readClause(BlobReader& reader) {
                                .handlerOffset = reader.read<Offset>(),
                                .handlerLength = reader.read<Length>(),
                                .classTokenOrFilterOffset = reader.read<u32>()};
-  if (clause.kind > Kind::Finally && clause.kind != Kind::Fault) raiseBadImage("an exception clause has an unknown kind");
+  if (clause.kind > Kind::Finally && clause.kind != Kind::Fault)
+    raiseBadImage("an exception clause has an unknown kind");
   return clause;
 }
 

@@ -120,7 +120,8 @@ void PeImage::readHeaders() {
   const auto cli = readAt<CliHeader>(bytesFrom(cliDirectory.rva), 0);
   metadataBytes_ = bytesAt(cli.metadata.rva, cli.metadata.size);
   cliFlags_ = cli.flags;
-  if ((cli.flags & kNativeEntryPoint) == 0 && tableOf(cli.entryPoint) == Table::MethodDef && rowOf(cli.entryPoint) != 0) {
+  if ((cli.flags & kNativeEntryPoint) == 0 && tableOf(cli.entryPoint) == Table::MethodDef &&
+      rowOf(cli.entryPoint) != 0) {
     entryPoint_ = cli.entryPoint;
   }
   resourcesRva_ = cli.resources.rva;
@@ -132,7 +133,8 @@ Blob PeImage::bytesFrom(u32 rva) const {
   for (BlobReader sections(sections_); !sections.atEnd();) {
     const auto section = sections.read<SectionHeader>();
     const u32 offset = rva - section.rva;
-    if (offset < section.fileSize) return bytes().subspan(size_t{section.fileOffset} + offset, section.fileSize - offset);
+    if (offset < section.fileSize)
+      return bytes().subspan(size_t{section.fileOffset} + offset, section.fileSize - offset);
   }
   raiseBadImage("an address lies outside the file");
 }
@@ -165,7 +167,8 @@ u32 PeImage::kinds() const {
   if (isCompiledFromNeutralIl()) return kKindIlOnly;
   u32 result = is64Bit_ ? kKind64Bit : 0;
   if ((cliFlags_ & (kIlOnly | kIlLibrary)) != 0) result |= kKindIlOnly;
-  if ((cliFlags_ & kRequires32Bit) != 0) result |= (cliFlags_ & kPrefers32Bit) != 0 ? kKindPrefers32Bit : kKindRequires32Bit;
+  if ((cliFlags_ & kRequires32Bit) != 0)
+    result |= (cliFlags_ & kPrefers32Bit) != 0 ? kKindPrefers32Bit : kKindRequires32Bit;
   return result == 0 ? kKindRequires32Bit : result;
 }
 

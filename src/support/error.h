@@ -14,6 +14,7 @@
   X(AccessViolation, "System")                          \
   X(AmbiguousImplementation, "System.Runtime")          \
   X(AmbiguousMatch, "System.Reflection")                \
+  X(Application, "System")                              \
   X(Argument, "System")                                 \
   X(ArgumentNull, "System")                             \
   X(ArgumentOutOfRange, "System")                       \
@@ -23,6 +24,7 @@
   X(CustomAttributeFormat, "System.Reflection")         \
   X(DivideByZero, "System")                             \
   X(DllNotFound, "System")                              \
+  X(DuplicateWaitObject, "System")                      \
   X(EntryPointNotFound, "System")                       \
   X(FieldAccess, "System")                              \
   X(FileLoad, "System.IO")                              \
