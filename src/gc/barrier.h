@@ -62,7 +62,7 @@ inline void storeReference(void* address, Object* value) noexcept {
   writeBarrier(address, value);
 }
 
-// memmove and memset for aligned memory that holds references: no other thread sees half a pointer.
+// memmove and memset for whole, aligned words that hold references: no other thread sees half a pointer.
 void moveWithBarrier(void* destination, const void* source, size_t bytes) noexcept;
 void clearReferences(void* destination, size_t bytes) noexcept;
 

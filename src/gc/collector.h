@@ -25,6 +25,9 @@ struct Settings {
 // Reserves the heap and touches none of it. Call it once, before any thread attaches.
 void initialize(const Settings& settings = {});
 
+// 0 leaves it to the container, if there is one.
+void setHeapLimit(u64 bytes);
+
 // Collects `generation` and the younger ones.
 void collect(int generation = kMaxGeneration);
 
@@ -54,7 +57,6 @@ struct CollectionRecord {
   u64 bytesAfter = 0;
   u64 promotedBytes = 0;
   u64 fragmentedBytes = 0;
-  u64 committedBytes = 0;
   u64 finalizersDue = 0;
   u64 pauseNanoseconds = 0;
 };
@@ -70,16 +72,20 @@ struct Statistics {
 // Stable while the calling thread is running.
 const Statistics& statistics();
 
-u64 totalAllocatedBytes();
+// The space that is handed out between two collections, at present.
+u64 youngBudget();
+// Unless it is exact, it leaves out up to two blocks for each other thread.
+u64 totalAllocatedBytes(bool isExact = false);
 // The bytes of all objects that have not been found dead.
 u64 usedBytes();
+u64 committedBytes();
 // The heap limit, or else the memory of the machine or the container.
 u64 availableMemory();
 
 // Stops the world and visits each object that has not been found dead. `visit` must not allocate an object.
 void walkHeap(const std::function<void(Object*)>& visit);
 
-// Collects everything, and aborts with a description if the heap is inconsistent.
-void collectAndVerify();
+// Collects, poisons the dead objects, and aborts with a description if the heap is inconsistent.
+void collectAndVerify(int generation = kMaxGeneration);
 
 }  // namespace hearth::gc

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "support/integers.h"
+#include "types/reference_map.h"
 
 namespace hearth {
 class MethodTable;
@@ -13,6 +14,7 @@ class Object;
 namespace hearth::gc {
 
 void addRoots(Object** first, size_t count = 1);
+void addRoots(void* data, ReferenceMap references);
 
 // The references within an unboxed value of a struct.
 void addValueRoots(void* value, const MethodTable* type);

@@ -5,26 +5,24 @@
 
 namespace hearth {
 
-class ArrayObject;
+class Array;
 class MethodTable;
 class Object;
-
-constexpr i64 kMaxArrayLength = 0x7FFFFFC7;
 
 // An instance of a class, or the box of a zeroed value. Registers its finalizer, if it has one.
 Object* newObject(MethodTable* type);
 
 // A vector, or an array of rank 1 with lower bound 0. Raises Overflow for a negative length.
-ArrayObject* newArray(MethodTable* arrayType, i64 length);
+Array* newArray(MethodTable* arrayType, i64 length);
 // The elements are arbitrary, unless they hold references.
-ArrayObject* newUninitializedArray(MethodTable* arrayType, i64 length);
+Array* newUninitializedArray(MethodTable* arrayType, i64 length);
 
 // The constructors of array types. `arguments` holds a length for each dimension, or a lower bound and a length for
 // each; for a vector of vectors, a length for each level that is to be filled.
-ArrayObject* constructArray(MethodTable* arrayType, i32 count, const i32* arguments);
+Array* constructArray(MethodTable* arrayType, i32 count, const i32* arguments);
 
 // `lowerBounds` may be null. An array of rank 1 with lower bound 0 is always a vector.
-ArrayObject* newArrayWithBounds(MethodTable* arrayType, const i32* lengths, const i32* lowerBounds);
+Array* newArrayWithBounds(MethodTable* arrayType, const i32* lengths, const i32* lowerBounds);
 
 // A shallow copy, of an array or a string too.
 Object* cloneObject(Object* object);

@@ -9,27 +9,25 @@
 namespace hearth {
 
 class Object;
-class StringObject;
-
-constexpr i64 kMaxStringLength = 0x3FFFFFDF;
+class String;
 
 // A string of zeros, always a new one. Raises OutOfMemory for an impossible length.
-StringObject* allocateString(i64 length);
+String* allocateString(i64 length);
 
 // These return the interned empty string for empty text. Invalid UTF-8 becomes U+FFFD.
-StringObject* newString(std::u16string_view text);
-StringObject* newString(std::string_view utf8);
+String* newString(std::u16string_view text);
+String* newString(std::string_view utf8);
 
 // Unpaired surrogates become U+FFFD. Null gives empty text.
-std::string toUtf8(const StringObject* string);
+std::string toUtf8(String* string);
 
 // A rooted slot in the near region that holds the interned string with this text, and never changes.
 // Any thread may call it in any state, the background compiler too.
 Object** literalSlot(std::u16string_view text);
 
 // The interned string equal to `string`, which is `string` itself if there was none.
-StringObject* intern(StringObject* string);
+String* intern(String* string);
 // Null if there is none.
-StringObject* findInterned(const StringObject* string);
+String* findInterned(String* string);
 
 }  // namespace hearth

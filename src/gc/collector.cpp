@@ -1,0 +1,230 @@
+// Decides on collections, for allocations that run out of space and for callers that ask, and keeps the figures.
+#include "gc/collector.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <optional>
+#include <vector>
+
+#include "gc/collection.h"
+#include "gc/finalization.h"
+#include "gc/heap_walk.h"
+#include "gc/machine.h"
+#include "gc/policy.h"
+#include "support/error.h"
+#include "support/mutex.h"
+
+namespace hearth::gc {
+namespace {
+
+// Address space to spare lets large objects find room in a fragmented heap.
+constexpr u64 kReservedPerPhysicalByte = 4;
+constexpr u64 kMaxReservedBytes = u64{1} << 40;
+// In a container, the rest is left to code, stacks and native memory.
+constexpr u64 kHeapPercentOfContainer = 75;
+
+enum class Cause : u8 { Budget, Stress, Exhaustion, Request, Verification };
+constexpr const char* kCauseNames[] = {"budget", "stress", "exhaustion", "request", "verification"};
+
+// Changes only under a World, and so is stable for a running thread.
+struct State {
+  Settings settings;
+  Policy policy;
+  StressSchedule stress;
+  Statistics statistics;
+  std::vector<SweepHook> sweepHooks;
+  u64 oldBytes = 0;
+  u64 allocatedAtLastCollection = 0;
+};
+
+[[clang::no_destroy]] constinit State state;
+
+int generationFor(Cause cause) {
+  const bool isStressed = cause == Cause::Stress && state.stress.takeFullCollection(state.oldBytes);
+  return isStressed || state.policy.isFullCollectionDue() ? kMaxGeneration : 0;
+}
+
+void trace(const CollectionRecord& record, Cause cause) {
+  constexpr u64 kKilobyte = 1024;
+  const std::string line =
+      fmt::format("gc {}: generation {} ({}), {} KB -> {} KB, {} KB fragmented, next after {} KB, {} us\n",
+                  record.index, record.generation, kCauseNames[static_cast<size_t>(cause)],
+                  record.bytesBefore / kKilobyte, record.bytesAfter / kKilobyte, record.fragmentedBytes / kKilobyte,
+                  state.policy.youngBudget() / kKilobyte, record.pauseNanoseconds / 1000);
+  std::fputs(line.c_str(), stderr);
+}
+
+void publish(CollectionRecord record, Cause cause) {
+  Statistics& statistics = state.statistics;
+  for (int generation = 0; generation <= record.generation; ++generation) ++statistics.collections[generation];
+  if (cause == Cause::Request) ++statistics.inducedCollections;
+  statistics.pauseNanoseconds += record.pauseNanoseconds;
+  record.index = statistics.collections[0];
+  (record.generation == kMaxGeneration ? statistics.lastFull : statistics.lastMinor) = record;
+  if (state.settings.trace) trace(record, cause);
+}
+
+// Returns how many finalizers it made due.
+size_t stopAndCollect(World& world, int generation, Cause cause) {
+  const auto start = std::chrono::steady_clock::now();
+  world.stop();
+  // Not at start-up, since it reads files, and no container is smaller than the first young generation.
+  if (state.statistics.collections[0] == 0) setHeapLimit(state.settings.heapLimit);
+
+  const bool isVerification = cause == Cause::Verification;
+  const CollectionPlan plan = {
+      .generation = generation,
+      .poisonsDeadObjects = isVerification || state.stress.isActive(),
+      .verifiesHeap = isVerification || (state.stress.isActive() && state.stress.takeVerification(state.oldBytes)),
+      .sweepHooks = state.sweepHooks};
+  const size_t youngBytes = heap.youngBytes();
+  const u64 allocated = world.allocatedBytes();
+  const u64 bytesBefore = state.oldBytes + allocated - state.allocatedAtLastCollection;
+  const CollectionResult result = runCollection(world, plan);
+  state.allocatedAtLastCollection = allocated;
+
+  if (generation == 0) {
+    state.oldBytes += result.markedBytes;
+    state.policy.recordMinor(youngBytes, result.markedBytes + result.visitedSlots * sizeof(Object*),
+                             heap.occupiedBytes());
+  } else {
+    state.oldBytes = result.markedBytes;
+    state.policy.recordFull(heap.occupiedBytes());
+    heap.blocks().decommitFreeBlocks(state.policy.expectedGrowth());
+  }
+  const std::chrono::nanoseconds pause = std::chrono::steady_clock::now() - start;
+  publish({.generation = generation,
+           .bytesBefore = bytesBefore,
+           .bytesAfter = state.oldBytes,
+           .promotedBytes = result.markedBytes,
+           .fragmentedBytes = heap.blocks().takenBytes() - state.oldBytes,
+           .finalizersDue = finalizableObjectCount(),
+           .pauseNanoseconds = static_cast<u64>(pause.count())},
+          cause);
+  return result.queuedFinalizers;
+}
+
+// Without a generation the policy chooses. Returns how many finalizers became due.
+[[gnu::noinline]] size_t tryCollect(Cause cause, std::optional<int> generation) {
+  const u64 collectionsSeen = state.statistics.collections[0];
+  World world;
+  // Several threads use up the budget at once, and one collection serves them all.
+  if (cause == Cause::Budget && state.statistics.collections[0] != collectionsSeen) return 0;
+  return stopAndCollect(world, generation ? *generation : generationFor(cause), cause);
+}
+
+void finishCollection(size_t queuedFinalizers) {
+  if (queuedFinalizers != 0 && onFinalizersDue != nullptr) onFinalizersDue();
+  clearDeadStack();
+}
+
+void collectFor(Cause cause, std::optional<int> generation = std::nullopt) {
+  finishCollection(tryCollect(cause, generation));
+}
+
+[[gnu::noinline]] u8* allocateOrCollect(LocalAllocator& allocator, size_t size, Contents contents) {
+  if (size > kMaxSmallObjectBytes) {
+    static const u64 kPhysicalBytes = physicalMemory();
+    if (size > std::min<u64>(heap.limitBytes(), kPhysicalBytes)) raise(ErrorKind::OutOfMemory);
+  }
+  const size_t youngBytes = heap.youngBytes();
+  if (youngBytes != 0 && youngBytes + size > state.policy.youngBudget()) collectFor(Cause::Budget);
+  if (u8* memory = allocator.allocateInNewBlock(size, contents)) return memory;
+  collectFor(Cause::Exhaustion, kMaxGeneration);
+  if (u8* memory = allocator.allocateInNewBlock(size, contents)) return memory;
+  raise(ErrorKind::OutOfMemory);
+}
+
+}  // namespace
+
+void initialize(const Settings& settings) {
+  state.settings = settings;
+  state.stress.setInterval(settings.stressInterval);
+  LocalAllocator::disablesInlineBuffers = state.stress.isActive();
+  heap.initialize(std::min(physicalMemory() * kReservedPerPhysicalByte, kMaxReservedBytes),
+                  settings.heapLimit != 0 ? settings.heapLimit : kMaxReservedBytes);
+  setBlockingHook([](void (*wait)(void*), void* context) {
+    const SafeRegion region;
+    wait(context);
+  });
+}
+
+void setHeapLimit(u64 bytes) {
+  state.settings.heapLimit = bytes;
+  if (bytes == 0) bytes = containerMemoryLimit().value_or(kMaxReservedBytes) / 100 * kHeapPercentOfContainer;
+  heap.setLimit(bytes);
+}
+
+Object* allocateSlowly(const MethodTable* type, size_t size, u32 length, Contents contents) {
+  poll();
+  if (state.stress.isActive() && state.stress.isCollectionDue()) [[unlikely]] {
+    collectFor(Cause::Stress);
+  }
+  LocalAllocator& allocator = currentMutator->allocator;
+  u8* memory = size <= kMaxSmallObjectBytes ? allocator.tryAllocate(size, contents) : nullptr;
+  if (memory == nullptr) memory = allocateOrCollect(allocator, size, contents);
+  return initializeObject(memory, type, length);
+}
+
+void collect(int generation) { collectFor(Cause::Request, generation); }
+
+void collectForManagedCaller(int generation) {
+  SafeFrame caller;
+  if (!captureManagedCaller(&caller)) return collect(generation);
+  hearthPublishSafeFrame(&caller);
+  const size_t queuedFinalizers = tryCollect(Cause::Request, generation);
+  leaveSafeRegion(&caller);
+  finishCollection(queuedFinalizers);
+}
+
+void collectAndVerify(int generation) { collectFor(Cause::Verification, generation); }
+
+void addSweepHook(SweepHook hook) {
+  const World world;
+  state.sweepHooks.push_back(hook);
+}
+
+void addMemoryPressure(u64 bytes) {
+  if (state.policy.addPressure(bytes)) collectFor(Cause::Budget, kMaxGeneration);
+}
+
+void removeMemoryPressure(u64 bytes) { state.policy.removePressure(bytes); }
+
+// Twice as much, for what objects leave unused of their holes and blocks.
+void reserveAllocation(u64 bytes) {
+  state.policy.raiseYoungBudget(heap.youngBytes() + 2 * bytes + Policy::kMinYoungBudget);
+}
+
+const Statistics& statistics() { return state.statistics; }
+
+u64 youngBudget() { return state.policy.youngBudget(); }
+
+u64 bytesAllocatedByThisThread() { return currentMutator->allocator.allocatedBytes(); }
+
+u64 totalAllocatedBytes(bool isExact) {
+  World world;
+  if (isExact) world.stop();
+  return world.allocatedBytes();
+}
+
+u64 usedBytes() {
+  const World world;
+  return state.oldBytes + world.allocatedBytes() - state.allocatedAtLastCollection;
+}
+
+u64 committedBytes() { return heap.committedBytes(); }
+
+u64 availableMemory() {
+  return state.settings.heapLimit != 0 ? state.settings.heapLimit : containerMemoryLimit().value_or(physicalMemory());
+}
+
+void walkHeap(const std::function<void(Object*)>& visit) {
+  World world;
+  world.stop();
+  world.retireAllocators();
+  forEachMarkedObject(std::cref(visit));
+  forEachYoungObject(world, std::cref(visit));
+}
+
+}  // namespace hearth::gc

@@ -1,0 +1,69 @@
+#include "gc/marker.h"
+
+#include <sys/mman.h>
+
+#include "gc/heap.h"
+#include "gc/verifier.h"
+#include "support/error.h"
+#include "support/near_region.h"
+
+namespace hearth::gc {
+namespace {
+
+// Objects wait this many turns between their prefetch and their scan.
+constexpr size_t kPrefetchDistance = 8;
+constexpr size_t kRetainedStackBytes = size_t{1} << 20;
+
+size_t stackBytes() { return alignUp(barrierTables.heapBytes / Object::kMinimumSize * sizeof(Object*), kPageSize); }
+
+Object** markStack() {
+  static u8* const kStack = reserveMemory(stackBytes());
+  if (kStack == nullptr) fatal("cannot reserve address space for the mark stack");
+  return reinterpret_cast<Object**>(kStack);
+}
+
+}  // namespace
+
+Marker::Marker(bool isMinor, u32 epoch, bool checksReferences)
+    : bottom_(markStack()), top_(bottom_), epoch_(epoch), isMinor_(isMinor), checksReferences_(checksReferences) {}
+
+Marker::~Marker() {
+  Object** excess = bottom_ + kRetainedStackBytes / sizeof(Object*);
+  if (!isMinor_ && *excess != nullptr) madvise(excess, stackBytes() - kRetainedStackBytes, MADV_DONTNEED);
+}
+
+void Marker::check(Object* const* slot) { verifyReference(slot); }
+
+void Marker::drain() {
+  Marks marks = marks_;
+  Object** const bottom = bottom_;
+  Object** top = top_;
+  u64 markedBytes = markedBytes_;
+  Object* waiting[kPrefetchDistance];
+  size_t first = 0;
+  size_t end = 0;
+  for (;;) {
+    while (top != bottom && end - first != kPrefetchDistance) {
+      Object* object = *--top;
+      __builtin_prefetch(object);
+      waiting[end++ % kPrefetchDistance] = object;
+    }
+    if (first == end) break;
+    Object* object = waiting[first++ % kPrefetchDistance];
+
+    if (checksReferences_) [[unlikely]] {
+      object->forEachReference(check);
+    }
+    const size_t size = object->size();
+    markedBytes += size;
+    if (size <= kMaxSmallObjectBytes || holdsReferences(object)) marks.setRange(object, size - kHeaderBytes);
+    if (HeaderBits& header = headerBitsOf(object); header.epoch == 0) header.epoch = epoch_;
+    object->forEachReference([&](Object** slot) {
+      if (Object* target = *slot; target != nullptr && marks.trySet(target)) *top++ = target;
+    });
+  }
+  top_ = top;
+  markedBytes_ = markedBytes;
+}
+
+}  // namespace hearth::gc

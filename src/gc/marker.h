@@ -1,0 +1,50 @@
+// Marks everything that can be reached from the slots it is given, without recursion.
+#pragma once
+
+#include "gc/marks.h"
+#include "gc/object_shape.h"
+
+namespace hearth::gc {
+
+class Marker {
+ public:
+  // In a minor collection, the marks of old objects are set already. Survivors are stamped with `epoch`.
+  Marker(bool isMinor, u32 epoch, bool checksReferences);
+  ~Marker();
+  Marker(const Marker&) = delete;
+  Marker& operator=(const Marker&) = delete;
+
+  bool isMinor() const { return isMinor_; }
+  bool isMarked(const Object* object) const { return marks_.isSet(object); }
+  bool isDead(const Object* object) const { return object != nullptr && !isMarked(object); }
+
+  void visit(Object* const* slot) {
+    ++visitedSlots_;
+    if (checksReferences_) [[unlikely]] {
+      check(slot);
+    }
+    if (Object* object = *slot; object != nullptr && marks_.trySet(object)) *top_++ = object;
+  }
+
+  // Follows the references of all that was visited.
+  void drain();
+
+  u64 markedBytes() const { return markedBytes_; }
+  // Those of roots and cards.
+  u64 visitedSlots() const { return visitedSlots_; }
+
+ private:
+  static void check(Object* const* slot);
+
+  Marks marks_;
+  // The objects that have only their first mark so far. Each is pushed once, so the stack cannot outgrow its reserve.
+  Object** bottom_;
+  Object** top_;
+  u64 markedBytes_ = 0;
+  u64 visitedSlots_ = 0;
+  u32 epoch_;
+  bool isMinor_;
+  bool checksReferences_;
+};
+
+}  // namespace hearth::gc

@@ -1,0 +1,27 @@
+// What the collector knows about an object, beyond types/object.h.
+#pragma once
+
+#include "gc/allocator.h"
+#include "types/object.h"
+
+namespace hearth::gc {
+
+// The MethodTable pointer, the length and its padding.
+constexpr size_t kArrayPrefixBytes = Array::kVectorDataOffset;
+
+// The collector's half of the header.
+struct HeaderBits {
+  u32 epoch : 31;  // the one in which the object first survived; 0 until then
+  u32 isFinalizerSuppressed : 1;
+};
+
+inline u8* bytesOf(const Object* object) { return reinterpret_cast<u8*>(const_cast<Object*>(object)); }
+inline Object* objectAt(u8* address) { return reinterpret_cast<Object*>(address); }
+
+inline HeaderBits& headerBitsOf(const Object* object) {
+  return *reinterpret_cast<HeaderBits*>(bytesOf(object) - kHeaderBytes);
+}
+
+inline bool holdsReferences(const Object* object) { return object->methodTable()->hasReferences(); }
+
+}  // namespace hearth::gc
