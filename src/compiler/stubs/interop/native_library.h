@@ -1,0 +1,32 @@
+// Finds native libraries and their functions as dotnet does.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/integers.h"
+
+namespace hearth {
+class Assembly;
+class MethodDesc;
+}  // namespace hearth
+
+namespace hearth::interop {
+
+// NATIVE_DLL_SEARCH_DIRECTORIES. The host sets them before any managed code runs.
+void setNativeSearchDirectories(std::vector<std::string> directories);
+
+// These return null on failure, or raise DllNotFound if the library is `required`.
+void* loadLibraryFromPath(const std::string& path, bool required);
+// Asks the assembly's load context, probes with and without "lib" and ".so", then raises the context's event.
+// `searchPath` is a DllImportSearchPath; without it, the assembly's [DefaultDllImportSearchPaths] applies.
+void* loadLibraryByName(const std::string& name, Assembly* requester, std::optional<u32> searchPath, bool required);
+
+void freeLibrary(void* library);
+void* findExport(void* library, const char* name);
+
+// The function that a P/Invoke names, found once. Raises DllNotFound or EntryPointNotFound, which are not remembered.
+const void* resolvePInvoke(MethodDesc* method);
+
+}  // namespace hearth::interop
