@@ -1,17 +1,24 @@
 // Every thread that may touch the managed heap, and the registry of them.
 #pragma once
 
+#include <pthread.h>
+
 #include <atomic>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "gc/handles.h"
+#include "gc/mutator.h"
 #include "runtime/parker.h"
 #include "support/integers.h"
+#include "support/mutex.h"
 
 namespace hearth {
 
+class FaultStack;
 class Object;
 class Thread;
 class WaitableMutex;
@@ -26,16 +33,11 @@ enum class ThreadKind : u8 {
 
 enum class WaitKind : u8 { None, Sleep, Join, MonitorEnter, MonitorWait, WaitHandles, TypeInitializer };
 
-// What a blocked thread waits for. The target is a Thread (Join), a SyncBlock (Monitor...), the first Waitable
+// What a blocked thread waits for. The target is a Thread (Join), a MonitorLock (Monitor...), the first Waitable
 // (WaitHandles) or an InitGate (TypeInitializer).
 struct WaitReason {
   WaitKind kind = WaitKind::None;
   const void* target = nullptr;
-};
-
-struct StackBounds {
-  u8* low = nullptr;  // the lowest usable address; the guard lies below
-  u8* high = nullptr;
 };
 
 struct CurrentThread {
@@ -53,12 +55,11 @@ class Thread {
   // Attaches the calling thread as the main thread, with id 1. The collector must be initialized.
   static Thread* attachMain();
 
-  // Attaches a thread that native code started; it is detached when it ends. It returns outside a safe region, and the
-  // caller must enter one before it returns to native code.
+  // Attaches a thread that native code started; it is detached when it ends. Call it after `gc::enterHeapAccess`.
   static Thread* attachForeign();
 
   // Runs `body` on a new background thread, attached and outside a safe region.
-  static void startInternal(ThreadKind kind, std::string_view name, std::function<void()> body, usize stackSize = 0);
+  static void startInternal(ThreadKind kind, std::string_view name, std::function<void()> body, size_t stackSize = 0);
 
   // An unstarted foreground thread. The caller holds one reference.
   static Thread* create(ThreadKind kind = ThreadKind::Managed);
@@ -66,11 +67,15 @@ class Thread {
   // Visits the threads that have not been destroyed, with the registry locked.
   static void forEach(const std::function<void(Thread&)>& visit);
 
-  // Blocks until no foreground thread but the caller is running.
+  // For the main thread, after Main. It counts as ended from now on, and blocks until no foreground thread is left.
   static void waitForForegroundThreads();
 
   // Throws ThreadInterruptedException, like all waits of a program.
   static void sleep(i32 milliseconds);
+  // Takes the current thread's pending interrupt.
+  static void raiseIfInterrupted();
+  // Busy-waits, without holding up a collection.
+  static void spin(u32 iterations) noexcept;
 
   static bool hasSufficientStack() { return __builtin_frame_address(0) > currentThread.sufficientStackLimit; }
 
@@ -78,7 +83,7 @@ class Thread {
   void release();
 
   // `stackSize` 0 means the default. Throws if the thread was started before, or the system refuses.
-  void start(std::function<void()> body, usize stackSize = 0);
+  void start(std::function<void()> body, size_t stackSize = 0);
   // False on timeout.
   bool join(i32 milliseconds);
   void interrupt();
@@ -86,7 +91,7 @@ class Thread {
   u32 id() const { return id_; }
   u64 systemId() const { return systemId_; }
   ThreadKind kind() const { return kind_; }
-  StackBounds stack() const { return stack_; }
+  gc::StackBounds stack() const { return stack_; }
   std::string name() const;
   void setName(std::string_view name);
 
@@ -99,11 +104,10 @@ class Thread {
   // Exact while the thread is blocked or stopped.
   WaitReason waitReason() const { return {waitKind_, waitTarget_}; }
 
-  // The System.Threading.Thread of a started thread, kept alive until the thread ends. Null until it is set.
+  // The System.Threading.Thread, or null. It is kept alive from the start of the thread to its end.
   Object* managedObject() const;
-  void setManagedObject(Object* object);
-  // Runs on an ending thread that has a managed object, before anybody can see that it has ended.
-  static inline void (*onManagedThreadEnd)(Object* thread) = nullptr;
+  // Once, before the start or by the thread itself. `onEnd` runs before anybody can see that the thread has ended.
+  void setManagedObject(Object* object, void (*onEnd)(Object*));
 
   Parker& parker() { return parker_; }
   // Guarded by the lock of runtime/waitable.cpp.
@@ -118,8 +122,12 @@ class Thread {
   static void* run(void* startup);
   void attach();
   void detach();
-  void markRunning();
   void markEnded();
+  void holdManagedObject(Object* object);
+  void releaseManagedObject();
+  void applyName();
+  bool takeInterrupt() { return interruptPending_ && interruptPending_.exchange(false); }
+  void setStatus(Phase phase, bool background);
 
   u32 id_ = 0;
   const ThreadKind kind_;
@@ -131,11 +139,16 @@ class Thread {
   std::atomic<u32> references_ = 1;
   Parker parker_;
   u64 systemId_ = 0;
-  StackBounds stack_;
-  Object** managedObject_ = nullptr;
+  pthread_t handle_ = 0;
+  std::unique_ptr<FaultStack> faultStack_;
+  gc::StackBounds stack_;
+  gc::Handle managedObject_ = nullptr;  // weak until the start
+  void (*onEnd_)(Object*) = nullptr;
   std::vector<WaitableMutex*> ownedMutexes_;
-  std::vector<Thread*> joiners_;  // this and the name are guarded by the registry's lock
+  // These, the handle and changes of status are guarded by the registry's lock.
+  std::vector<Thread*> joiners_;
   std::string name_;
+  mutable Mutex nameLock_;  // lets `name` be called with the registry locked
 };
 
 enum class WaitOutcome : u8 { Ready, TimedOut, Interrupted };
@@ -154,7 +167,7 @@ class BlockedScope {
   WaitOutcome waitUntil(Ready ready, Deadline deadline, bool interruptible) {
     for (bool expired = false;; expired = !thread_.parker_.park(deadline)) {
       if (ready()) return WaitOutcome::Ready;
-      if (interruptible && thread_.interruptPending_.exchange(false)) return WaitOutcome::Interrupted;
+      if (interruptible && thread_.takeInterrupt()) return WaitOutcome::Interrupted;
       if (expired) return WaitOutcome::TimedOut;
     }
   }
@@ -164,5 +177,11 @@ class BlockedScope {
 };
 
 [[noreturn]] void raiseThreadInterrupted();
+
+// How a wait ends for a program: false on timeout, and an exception if it was interrupted.
+inline bool succeeded(WaitOutcome outcome) {
+  if (outcome == WaitOutcome::Interrupted) raiseThreadInterrupted();
+  return outcome == WaitOutcome::Ready;
+}
 
 }  // namespace hearth
