@@ -10,6 +10,7 @@ include(cmake/layers.cmake)
 find_package(asmjit REQUIRED)
 find_package(fmt REQUIRED)
 find_library(XXHASH_LIBRARY libxxhash.a REQUIRED)
+find_library(MD_LIBRARY libmd.a REQUIRED)
 find_path(LLVM_INCLUDE_DIR llvm/IR/Module.h PATHS /usr/lib/llvm-22/include NO_DEFAULT_PATH REQUIRED)
 find_library(LLVM_LIBRARY LLVM-22 PATHS /usr/lib/llvm-22/lib REQUIRED)
 
@@ -22,7 +23,7 @@ endif()
 
 # A layer may include the layers it names here and those below them, and no other.
 hearth_layer(support   USES ${FMT_LIBRARY} ${XXHASH_LIBRARY})
-hearth_layer(metadata  USES hearth_support)
+hearth_layer(metadata  USES hearth_support ${MD_LIBRARY})
 hearth_layer(types     USES hearth_metadata)
 hearth_layer(gc        USES hearth_types)
 hearth_layer(runtime   USES hearth_gc)
