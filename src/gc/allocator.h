@@ -63,6 +63,6 @@ inline Object* allocate(const MethodTable* type, size_t size, u32 length = 0) {
 }
 
 // Exact, in the sizes that dotnet counts.
-u64 bytesAllocatedByThisThread();
+u64 bytesAllocatedByThisThread() noexcept;
 
 }  // namespace hearth::gc

@@ -9,9 +9,6 @@
 namespace hearth::gc {
 namespace {
 
-// From this size on, dotnet reports an object as generation 2.
-constexpr size_t kBornOldBytes = 85000;
-
 // Advances with each collection of generation 1 or 2. What first survived in an earlier epoch is in generation 2.
 constinit u32 epoch = 1;
 

@@ -18,6 +18,8 @@
 namespace hearth::gc {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 // Address space to spare lets large objects find room in a fragmented heap.
 constexpr u64 kReservedPerPhysicalByte = 4;
 constexpr u64 kMaxReservedBytes = u64{1} << 40;
@@ -34,11 +36,16 @@ struct State {
   StressSchedule stress;
   Statistics statistics;
   std::vector<SweepHook> sweepHooks;
+  Clock::time_point start;
+  std::atomic<void (*)()> alarm = nullptr;
+  std::atomic<size_t> alarmYoungBytes = 0;
   u64 oldBytes = 0;
   u64 allocatedAtLastCollection = 0;
 };
 
 [[clang::no_destroy]] constinit State state;
+
+u64 nanosecondsSince(Clock::time_point start) { return std::chrono::nanoseconds(Clock::now() - start).count(); }
 
 int generationFor(Cause cause) {
   const bool isStressed = cause == Cause::Stress && state.stress.takeFullCollection(state.oldBytes);
@@ -58,7 +65,8 @@ void trace(const CollectionRecord& record, Cause cause) {
 void publish(CollectionRecord record, Cause cause) {
   Statistics& statistics = state.statistics;
   for (int generation = 0; generation <= record.generation; ++generation) ++statistics.collections[generation];
-  if (cause == Cause::Request) ++statistics.inducedCollections;
+  if (cause != Cause::Request && record.generation == kMaxGeneration) ++statistics.automaticFullCollections;
+  statistics.elapsedNanoseconds = nanosecondsSince(state.start);
   statistics.pauseNanoseconds += record.pauseNanoseconds;
   record.index = statistics.collections[0];
   (record.generation == kMaxGeneration ? statistics.lastFull : statistics.lastMinor) = record;
@@ -67,8 +75,9 @@ void publish(CollectionRecord record, Cause cause) {
 
 // Returns how many finalizers it made due.
 size_t stopAndCollect(World& world, int generation, Cause cause) {
-  const auto start = std::chrono::steady_clock::now();
+  const Clock::time_point start = Clock::now();
   world.stop();
+  state.alarm = nullptr;
   // Not at start-up, since it reads files, and no container is smaller than the first young generation.
   if (state.statistics.collections[0] == 0) setHeapLimit(state.settings.heapLimit);
 
@@ -80,7 +89,8 @@ size_t stopAndCollect(World& world, int generation, Cause cause) {
       .sweepHooks = state.sweepHooks};
   const size_t youngBytes = heap.youngBytes();
   const u64 allocated = world.allocatedBytes();
-  const u64 bytesBefore = state.oldBytes + allocated - state.allocatedAtLastCollection;
+  const u64 youngObjectBytes = allocated - state.allocatedAtLastCollection;
+  const u64 bytesBefore = state.oldBytes + youngObjectBytes;
   const CollectionResult result = runCollection(world, plan);
   state.allocatedAtLastCollection = allocated;
 
@@ -93,14 +103,14 @@ size_t stopAndCollect(World& world, int generation, Cause cause) {
     state.policy.recordFull(heap.occupiedBytes());
     heap.blocks().decommitFreeBlocks(state.policy.expectedGrowth());
   }
-  const std::chrono::nanoseconds pause = std::chrono::steady_clock::now() - start;
   publish({.generation = generation,
            .bytesBefore = bytesBefore,
+           .youngBytesBefore = youngObjectBytes,
            .bytesAfter = state.oldBytes,
            .promotedBytes = result.markedBytes,
            .fragmentedBytes = heap.blocks().takenBytes() - state.oldBytes,
            .finalizersDue = finalizableObjectCount(),
-           .pauseNanoseconds = static_cast<u64>(pause.count())},
+           .pauseNanoseconds = nanosecondsSince(start)},
           cause);
   return result.queuedFinalizers;
 }
@@ -129,6 +139,9 @@ void collectFor(Cause cause, std::optional<int> generation = std::nullopt) {
     if (size > std::min<u64>(heap.limitBytes(), kPhysicalBytes)) raise(ErrorKind::OutOfMemory);
   }
   const size_t youngBytes = heap.youngBytes();
+  if (state.alarm != nullptr && youngBytes + size > state.alarmYoungBytes) {
+    if (const auto alarm = state.alarm.exchange(nullptr)) alarm();
+  }
   if (youngBytes != 0 && youngBytes + size > state.policy.youngBudget()) collectFor(Cause::Budget);
   if (u8* memory = allocator.allocateInNewBlock(size, contents)) return memory;
   collectFor(Cause::Exhaustion, kMaxGeneration);
@@ -140,6 +153,7 @@ void collectFor(Cause cause, std::optional<int> generation = std::nullopt) {
 
 void initialize(const Settings& settings) {
   state.settings = settings;
+  state.start = Clock::now();
   state.stress.setInterval(settings.stressInterval);
   LocalAllocator::disablesInlineBuffers = state.stress.isActive();
   heap.initialize(std::min(physicalMemory() * kReservedPerPhysicalByte, kMaxReservedBytes),
@@ -149,6 +163,8 @@ void initialize(const Settings& settings) {
     wait(context);
   });
 }
+
+const Settings& settings() { return state.settings; }
 
 void setHeapLimit(u64 bytes) {
   state.settings.heapLimit = bytes;
@@ -196,11 +212,24 @@ void reserveAllocation(u64 bytes) {
   state.policy.raiseYoungBudget(heap.youngBytes() + 2 * bytes + Policy::kMinYoungBudget);
 }
 
+void setAllocationAlarm(u64 bytes, void (*alarm)()) {
+  state.alarmYoungBytes = heap.youngBytes() + bytes;
+  state.alarm = alarm;
+}
+
+bool isFullCollectionNext() { return state.policy.isFullCollectionDue(); }
+
+void releaseFreeMemory() {
+  World world;
+  world.stop();
+  heap.blocks().decommitFreeBlocks(0);
+}
+
 const Statistics& statistics() { return state.statistics; }
 
 u64 youngBudget() { return state.policy.youngBudget(); }
 
-u64 bytesAllocatedByThisThread() { return currentMutator->allocator.allocatedBytes(); }
+u64 bytesAllocatedByThisThread() noexcept { return currentMutator->allocator.allocatedBytes(); }
 
 u64 totalAllocatedBytes(bool isExact) {
   World world;

@@ -15,6 +15,8 @@ class Object;
 namespace hearth::gc {
 
 constexpr int kMaxGeneration = 2;
+// From this size on, an object is reported as generation 2, as on dotnet.
+constexpr size_t kBornOldBytes = 85000;
 
 struct Settings {
   u64 heapLimit = 0;       // in bytes; 0 leaves it to the machine
@@ -24,6 +26,8 @@ struct Settings {
 
 // Reserves the heap and touches none of it. Call it once, before any thread attaches.
 void initialize(const Settings& settings = {});
+
+const Settings& settings();
 
 // 0 leaves it to the container, if there is one.
 void setHeapLimit(u64 bytes);
@@ -50,10 +54,19 @@ void removeMemoryPressure(u64 bytes);
 // Puts off collections until `bytes` more are allocated.
 void reserveAllocation(u64 bytes);
 
+// Calls `alarm` once, from within an allocation, when about `bytes` more are allocated. A collection cancels it.
+void setAllocationAlarm(u64 bytes, void (*alarm)());
+
+bool isFullCollectionNext();
+
+// Gives all free blocks back to the system.
+void releaseFreeMemory();
+
 struct CollectionRecord {
   u64 index = 0;  // from 1; 0 if there was no such collection
   int generation = 0;
   u64 bytesBefore = 0;
+  u64 youngBytesBefore = 0;
   u64 bytesAfter = 0;
   u64 promotedBytes = 0;
   u64 fragmentedBytes = 0;
@@ -63,8 +76,9 @@ struct CollectionRecord {
 
 struct Statistics {
   u64 collections[kMaxGeneration + 1] = {};  // of that generation or an older one
-  u64 inducedCollections = 0;
+  u64 automaticFullCollections = 0;
   u64 pauseNanoseconds = 0;
+  u64 elapsedNanoseconds = 0;  // from the start to the last collection
   CollectionRecord lastMinor;
   CollectionRecord lastFull;
 };

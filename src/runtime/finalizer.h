@@ -1,6 +1,8 @@
 // The finalizer thread, which starts when it first has work.
 #pragma once
 
+#include <functional>
+
 namespace hearth {
 
 class Object;
@@ -11,6 +13,9 @@ void reregisterFinalizer(Object* object);
 
 // Returns once the finalizers that are due have run; at once on the finalizer thread itself.
 void waitForPendingFinalizers();
+
+// Returns at once, and allocates no object.
+void runOnFinalizerThread(std::function<void()> work);
 
 bool isFinalizerThread();
 

@@ -21,6 +21,8 @@ enum class TierPolicy : u8 { kDefault, kBaseline, kOptimized };
     "Loop iterations after which a running method is optimized")                                                       \
   X(u32, gcStress, "HEARTH_GC_STRESS", "--gc-stress", 0,                                                               \
     "Collect and verify the heap at every Nth allocation; 0 is off")                                                   \
+  X(u32, gcTrace, "HEARTH_GC_TRACE", "--gc-trace", 0,                                                                  \
+    "1 prints a line for each collection to stderr")                                                                   \
   X(std::string, dump, "HEARTH_DUMP", "--dump", "",                                                                    \
     "Print the IR and machine code of the methods that match 'Type::Method' to stderr; * and ? are wildcards")
 // clang-format on
