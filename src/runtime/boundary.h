@@ -4,6 +4,7 @@
 
 #include <type_traits>
 
+#include "gc/mutator.h"
 #include "runtime/symbol.h"
 
 namespace hearth {
@@ -18,7 +19,14 @@ Object* currentExceptionObject() noexcept;
 
 namespace detail {
 
-void pollAtBoundary() noexcept;
+struct Caught {
+  Object* exception = nullptr;
+  bool keepsTrace = false;
+};
+
+// The halves of a wrapper's slow path. The second runs after the catch block, which releases the C++ exception.
+Caught catchAtBoundary() noexcept;
+[[noreturn]] void throwAtBoundary(Caught caught) noexcept;
 
 template <auto kFunction, typename = decltype(kFunction)>
 struct Boundary;
@@ -31,21 +39,21 @@ struct Boundary<kFunction, Result (*)(Parameters...) noexcept> {
 
 template <auto kFunction, typename Result, typename... Parameters>
 struct Boundary<kFunction, Result (*)(Parameters...)> {
-  static Result call(Parameters... arguments) noexcept {
-    Object* exception = nullptr;
+  [[gnu::noinline]] static Result call(Parameters... arguments) noexcept {
+    Caught caught;
     try {
       if constexpr (std::is_void_v<Result>) {
         kFunction(arguments...);
-        return pollAtBoundary();
+        return gc::poll();
       } else {
         Result result = kFunction(arguments...);
-        pollAtBoundary();
+        gc::poll();
         return result;
       }
     } catch (...) {
-      exception = currentExceptionObject();
+      caught = catchAtBoundary();
     }
-    throwException(exception);
+    throwAtBoundary(caught);
   }
 
   static constexpr bool kMayThrow = true;
@@ -65,7 +73,13 @@ constexpr Routine routineFor(const char* name) {
   return {detail::kCodeAddress<Boundary::kEntry>, name, Boundary::kMayThrow};
 }
 
-// For a `noexcept` function that throws managed exceptions by itself, through `throwException`.
+// The slow path of a routine that has no wrapper of its own: calls the function through one.
+template <auto kFunction, typename... Arguments>
+auto callAtBoundary(Arguments... arguments) noexcept {
+  return detail::Boundary<+kFunction>::kEntry(arguments...);
+}
+
+// For a `noexcept` function that throws managed exceptions by itself, through `throwException` or `callAtBoundary`.
 template <auto kFunction>
 constexpr Routine throwingRoutineFor(const char* name) {
   static_assert(!detail::Boundary<+kFunction>::kMayThrow);

@@ -26,7 +26,7 @@ extern const Routine kCastClass;   // Object* (Object*, MethodTable*): the objec
 
 // void* (Object*, MethodTable*): the data in the box. An enum and its underlying type are alike. Throws for null.
 extern const Routine kUnbox;
-// void (void* destination, Object*, MethodTable* nullable). No barrier: the destination is in the frame.
+// void (void* destination, Object*, MethodTable* nullable).
 extern const Routine kUnboxNullable;
 // void (Array*, Object*): throws unless the array, which is not null, can hold the object. It does not store.
 extern const Routine kCheckArrayStore;
@@ -40,7 +40,7 @@ extern const Routine kTailCallTrampoline;
 
 // Transitions: void (void* record). The record is an 8-aligned slot of the calling frame, which need not be zeroed,
 // and is the same for both of a pair. None of them throws or changes errno.
-constexpr u32 kTransitionRecordSize = 96;
+constexpr u32 kTransitionRecordSize = 64;
 // Around an unmanaged call. Code in between must not touch the managed heap.
 extern const Routine kEnterNative;
 extern const Routine kLeaveNative;

@@ -11,7 +11,7 @@ const void* entryPointOf(MethodDesc* method);
 // The method that has this entry point, or null if the address is anything else.
 MethodDesc* methodAt(const void* entryPoint);
 
-// Sets `prestubAddress`, before any type is loaded. The prestub is the `code` of every method that has not run yet: it
+// Sets `initialCode`, before any type is loaded. The prestub is the `code` of every method that has not run yet: it
 // prepares the target in r10, then jumps to its code.
 void installPrestub();
 

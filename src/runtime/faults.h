@@ -2,6 +2,8 @@
 // fault is reported with the managed stack, and aborts the process.
 #pragma once
 
+#include <csignal>
+
 namespace hearth {
 
 // Called once, before any managed code runs.
@@ -18,6 +20,7 @@ class FaultStack {
 
  private:
   void* memory_;
+  stack_t previous_ = {};
 };
 
 }  // namespace hearth

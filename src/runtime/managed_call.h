@@ -12,6 +12,7 @@
 namespace hearth {
 
 class MethodDesc;
+class Object;
 
 // One call, in the form that the assembly glue reads.
 struct ManagedCall {
@@ -54,6 +55,8 @@ struct ManagedCall {
   void run(MethodDesc* method);
   void runCode(const void* code);
   void runAsRoot(MethodDesc* method);
+  // Returns what the code threw, or null.
+  Object* tryRunCode(const void* code) noexcept;
 
   u64 integers[kMaxIntegers];
   u64 floats[kMaxFloats];

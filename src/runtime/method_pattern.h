@@ -6,14 +6,19 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace hearth {
 
 class MethodDesc;
+class MethodTable;
 
 std::string parameterPatternOf(MethodDesc* method);
 
 bool matchesPattern(MethodDesc* method, const char* pattern);
+
+// The first such method that the type itself declares, or null.
+MethodDesc* findByPattern(MethodTable* type, std::string_view name, const char* pattern);
 
 // Throws the error for a CoreLib that is not as this runtime expects. It names the framework's version.
 [[noreturn]] void raiseFrameworkMismatch(const std::string& problem);

@@ -23,6 +23,8 @@ enum class TierPolicy : u8 { kDefault, kBaseline, kOptimized };
     "Collect and verify the heap at every Nth allocation; 0 is off")                                                   \
   X(u32, gcTrace, "HEARTH_GC_TRACE", "--gc-trace", 0,                                                                  \
     "1 prints a line for each collection to stderr")                                                                   \
+  X(u32, perfMap, "HEARTH_PERF_MAP", "--perf-map", 0,                                                                  \
+    "1 lists generated code in /tmp/perf-PID.map, where perf looks for its names")                                     \
   X(std::string, dump, "HEARTH_DUMP", "--dump", "",                                                                    \
     "Print the IR and machine code of the methods that match 'Type::Method' to stderr; * and ? are wildcards")
 // clang-format on
