@@ -13,8 +13,9 @@ namespace {
 
 constexpr size_t kGranuleSize = 256;
 
-// Distances from the base of the near region, plus one so that zero is free to mean none. Only touched pages cost memory.
-constinit std::atomic<u32> firstInGranule[NearRegion::kSize / kGranuleSize];
+// Distances from the base of the near region, plus one so that zero is free to mean none. Only touched pages cost
+// memory.
+u32 firstInGranule[NearRegion::kSize / kGranuleSize];
 
 // Null until there is code, so that a look-up never reserves the region.
 constinit std::atomic<const u8*> regionBase = nullptr;
@@ -78,7 +79,7 @@ const CodeInfo* findCode(const void* pc) noexcept {
   const u8* base = regionBase.load(std::memory_order_relaxed);
   const uintptr_t offset = reinterpret_cast<uintptr_t>(pc) - reinterpret_cast<uintptr_t>(base);
   if (base == nullptr || offset >= NearRegion::kSize) return nullptr;
-  const u32 first = firstInGranule[offset / kGranuleSize].load(std::memory_order_acquire);
+  const u32 first = std::atomic_ref(firstInGranule[offset / kGranuleSize]).load(std::memory_order_acquire);
   if (first == 0) return nullptr;
 
   const auto* code = reinterpret_cast<const CodeInfo*>(base + first - 1);
@@ -96,16 +97,14 @@ void registerCode(CodeInfo* code, CodeInfo* previous) noexcept {
   const u32 name = reinterpret_cast<const u8*>(code) - base + 1;
   const size_t offset = code->start_ - base;
   for (size_t granule = offset / kGranuleSize; granule * kGranuleSize < offset + code->size_; ++granule) {
-    std::atomic<u32>& first = firstInGranule[granule];
+    const std::atomic_ref first(firstInGranule[granule]);
     if (first.load(std::memory_order_relaxed) == 0) first.store(name, std::memory_order_release);
   }
 }
 
 void unregisterCode(const u8* chunk, size_t size) noexcept {
   const size_t offset = chunk - NearRegion::base();
-  for (std::atomic<u32>& first : std::span(firstInGranule).subspan(offset / kGranuleSize, size / kGranuleSize)) {
-    first.store(0, std::memory_order_relaxed);
-  }
+  std::fill_n(firstInGranule + offset / kGranuleSize, size / kGranuleSize, 0);
 }
 
 }  // namespace hearth

@@ -120,7 +120,9 @@ ManagedException::ManagedException(Object* exception, Trace trace)
 
 Object* ManagedException::object() const { return *static_cast<gc::Handle>(handle_.get()); }
 
-void raiseManaged(Object* exception) { throw ManagedException(asException(exception), ManagedException::Trace::Restart); }
+void raiseManaged(Object* exception) {
+  throw ManagedException(asException(exception), ManagedException::Trace::Restart);
+}
 
 Object* createException(ErrorKind kind, String* message) {
   MethodDesc* constructor = constructorOf(kind, message != nullptr);
@@ -168,7 +170,7 @@ detail::Caught detail::catchAtBoundary() noexcept {
   } catch (const std::bad_alloc&) {
     return {Conversion(Error(ErrorKind::OutOfMemory)).run()};
   } catch (const std::exception& exception) {
-    fatal("unexpected C++ exception: {}\n{}", exception.what(), formatStack(captureStack()));
+    hearth::fatal("unexpected C++ exception: {}\n{}", exception.what(), formatStack(captureStack()));
   }
 }
 
