@@ -15,7 +15,7 @@ using asmjit::Imm;
 using asmjit::InstId;
 using asmjit::Label;
 using asmjit::Operand;
-using x86::Inst;
+namespace Inst = x86::Inst;  // NOLINT(readability-identifier-naming)
 
 // A memory operand. One with a symbol is relative to rip, and its offset is the distance from the symbol.
 struct Place {

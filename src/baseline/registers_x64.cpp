@@ -183,7 +183,7 @@ i32 Registers::useVector(ConstValue value) {
 
 Register Registers::define(ConstValue result) {
   const Register reg = allocate(result->type, values_[result].hint);
-  bind(result, reg);
+  defineIn(result, reg);
   return reg;
 }
 
@@ -194,7 +194,7 @@ Register Registers::defineFrom(ConstValue result, ConstValue operand) {
     locked_ |= bit(source);
     if (state.usesLeft == 1) {
       unbind(source);
-      bind(result, source);
+      defineIn(result, source);
       return source;
     }
   }
@@ -203,7 +203,11 @@ Register Registers::defineFrom(ConstValue result, ConstValue operand) {
   return reg;
 }
 
-void Registers::defineIn(ConstValue result, Register reg) { bind(result, reg); }
+void Registers::defineIn(ConstValue result, Register reg) {
+  bind(result, reg);
+  // A cold block is emitted after the blocks that load its values.
+  values_[result].inHome = false;
+}
 
 void Registers::defineOnStack(ConstValue parameter, i32 offset) {
   values_[parameter].home = offset;
