@@ -26,6 +26,11 @@ class Assembly {
   // Whether it is part of a shared framework. The loader takes the well-formedness of such types on trust.
   bool isFramework() const { return isFramework_; }
 
+  // Whether `other` is this assembly, or one that InternalsVisibleTo names.
+  bool sharesInternalsWith(const Assembly& other);
+  // Whether IgnoresAccessChecksTo names `other`.
+  bool ignoresAccessChecksTo(const Assembly& other);
+
   // Main, or null.
   MethodDesc* entryPoint();
 
@@ -34,7 +39,9 @@ class Assembly {
   std::atomic<void*> runtimeData = nullptr;
 
  private:
-  friend class LoadContext;
+  using NameList = std::atomic<const std::span<std::string_view>*>;
+
+  bool attributeNames(std::string_view attribute, const Assembly& other, NameList& cache);
 
   LoadContext* context_;
   std::unique_ptr<metadata::PeImage> image_;
@@ -42,6 +49,8 @@ class Assembly {
   metadata::AssemblyName name_;
   bool isCoreLib_ = false;
   bool isFramework_ = false;
+  NameList friends_ = nullptr;
+  NameList unchecked_ = nullptr;
   Module module_;
 };
 

@@ -15,7 +15,7 @@ struct CallTarget {
 inline const void* initialCode = nullptr;
 
 // A vtable slot starts out with the placeholder of its slot number, which all types share.
-CallTarget* placeholderFor(u32 slot);
+CallTarget* placeholderFor(u32 slot);          // those of lower slots precede it in an array
 bool isPlaceholder(const CallTarget* target);  // if not, it is a MethodDesc
 u32 slotOfPlaceholder(const CallTarget* placeholder);
 

@@ -77,6 +77,9 @@ class LoadContext {
     return second.lifetimeRank_ > first.lifetimeRank_ ? second : first;
   }
 
+  // Whether what lives here may point into `other`.
+  bool diesNoLaterThan(const LoadContext& other) const { return lifetimeRank_ >= other.lifetimeRank_; }
+
   const std::string& name() const { return name_; }
   bool isDefault() const { return this == default_; }
   bool isCollectible() const { return lifetimeRank_ != 0; }

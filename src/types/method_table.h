@@ -159,15 +159,15 @@ class MethodTable {
   u32 baseSize() const { return baseSize_; }  // with the header word and the MethodTable pointer
   bool hasComponentSize() const { return (flags_ & kHasComponentSize) != 0; }
   u32 componentSize() const { return hasComponentSize() ? flags_ & 0xFFFF : 0; }
-  u32 instanceSize() const { return class_->size; }  // of the fields; for a value type, its `sizeof`
-  u32 valueSize() const { return isValueType() ? class_->size : 8; }
-  u32 valueAlignment() const { return isValueType() ? class_->alignment : 8; }
+  u32 instanceSize() const { return class_->layout.size; }  // of the fields; for a value type, its `sizeof`
+  u32 valueSize() const { return isValueType() ? class_->layout.size : 8; }
+  u32 valueAlignment() const { return isValueType() ? class_->layout.alignment : 8; }
   bool hasReferences() const { return (flags_ & kHasReferences) != 0; }  // in its fields or elements
-  bool hasByRefs() const { return class_->hasByRefs; }
+  bool hasByRefs() const { return !class_->layout.byRefs.empty(); }
   ReferenceMap references() const { return references_; }  // for an array, those of one element
   LayoutKind layoutKind() const { return static_cast<LayoutKind>(attributes() >> 3 & 3); }  // as declared
   bool hasExplicitLayout() const { return layoutKind() == LayoutKind::Explicit; }
-  u32 inlineArrayLength() const { return class_->inlineArrayLength; }  // zero for other types
+  u32 inlineArrayLength() const { return definition().inlineArrayLength; }  // zero for other types
 
   // Arrays.
   TypeHandle element() const { return TypeHandle::fromBits(perInstantiation_); }
@@ -207,7 +207,7 @@ class MethodTable {
   ElementType elementType_;
   u16 depth_;
   u16 slotCount_;
-  u16 interfaceCount_;
+  u16 interfaceCount_;  // stays zero: only two cast helpers of CoreLib, which nothing calls, would read it
   MethodTable* parent_;
   std::atomic<DispatchCache*> dispatchCache_;
   AuxiliaryData* auxiliary_;

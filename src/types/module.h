@@ -18,6 +18,7 @@ class PeImage;
 class Assembly;
 class FieldDesc;
 class MethodDesc;
+struct MemberLocation;
 struct TypeDefinition;
 
 // A TypeDef row, found but not loaded.
@@ -37,6 +38,7 @@ class Module {
   LoadContext& loadContext() const;
   const metadata::Metadata& metadata() const { return *metadata_; }
   const metadata::PeImage* image() const { return image_; }  // null for a dynamic module
+  const metadata::PeImage& requireImage() const;             // raises NotSupported for a dynamic module
   bool isCoreLib() const;
 
   // <Module>, which owns global members and the module initializer.
@@ -70,29 +72,32 @@ class Module {
   std::atomic<u8> initialized = 0;
   std::atomic<void*> runtimeData = nullptr;
 
- private:
-  friend class TypeFactory;
+  // For the loader: what rows have resolved to, as far as that is the same in every generic context.
+  struct Caches {
+    RowMap<Assembly*> assemblyRefs;
+    RowMap<const TypeLocation*> typeRefs;
+    RowMap<TypeDefinition*> typeDefs;
+    RowMap<TypeDesc*> genericParameters;
+    RowMap<TypeHandle> typeSpecs;
+    RowMap<MethodDesc*> methodDefs;
+    RowMap<MethodDesc*> methodSpecs;
+    RowMap<const MemberLocation*> memberRefs;
+  } caches;
 
+  // Returns the value that got there first.
+  template <typename T>
+  T remember(RowMap<T>& map, u32 token, std::type_identity_t<T> value) {
+    return map.publish(metadata::rowOf(token), value, metadata_->rowCount(metadata::tableOf(token)), heap());
+  }
+  Arena& heap() const;  // the low-frequency one
+
+ private:
   TypeLocation locateTypeRef(u32 token, u32 depth);
   TypeLocation locateByName(std::string_view nameSpace, std::string_view name, u32 depth);
-  template <typename T>
-  T remember(RowMap<T>& map, u32 token, T value);
 
   Assembly* assembly_;
   const metadata::Metadata* metadata_;
   const metadata::PeImage* image_;
-
-  RowMap<Assembly*> assemblyRefs_;
-  RowMap<const TypeLocation*> typeRefs_;
-  RowMap<TypeDefinition*> definitions_;
-  RowMap<TypeDesc*> genericParameters_;
-  // What a row resolves to if it is the same in every generic context.
-  RowMap<TypeHandle> typeSpecs_;
-  RowMap<MethodDesc*> methodDefs_;
-  RowMap<MethodDesc*> methodSpecs_;
-  // The member that a MemberRef first resolved to. Under another context, only its owner differs.
-  RowMap<MethodDesc*> methodRefs_;
-  RowMap<FieldDesc*> fieldRefs_;
 };
 
 }  // namespace hearth

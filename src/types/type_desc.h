@@ -32,6 +32,10 @@ class TypeDesc {
   MethodDesc* declaringMethod() const;  // null for Var
   std::vector<TypeHandle> constraints() const;
 
+  // For the loader: the parameters of its owner, and its constraints in any context, not yet loaded.
+  GenericContext ownContext() const;
+  std::vector<TypeHandle> declareConstraints(const GenericContext& context) const;
+
  private:
   friend class TypeFactory;
 

@@ -29,8 +29,7 @@ inline MethodDesc* instantiate(MethodDesc* generic, TypeHandle argument) {
 // Replaces the generic parameters in `type` by position. Those of a kind for which `context` is empty stay.
 TypeHandle substitute(TypeHandle type, const GenericContext& context);
 
-// The width of System.Numerics.Vector<T>: 32 where the processor has AVX2, else 16. Set it before loading any type.
+// The width of System.Numerics.Vector<T>: 32 where the processor has AVX2, else 16.
 u32 numericsVectorSize();
-void setNumericsVectorSize(u32 bytes);
 
 }  // namespace hearth

@@ -21,13 +21,16 @@ struct NameFormat {
 std::string typeName(TypeHandle type, NameFormat format = {});
 
 // Without type arguments, as TypeLoadException.TypeName.
-std::string definitionName(const Module* module, u32 typeDefToken);
+std::string definitionName(const Module* module, u32 typeDefOrRef);
 
 // "Namespace.Type.Method[Arguments](Int32, System.String)". It loads nothing, and so never throws for a missing type.
 std::string methodName(const MethodDesc* method);
 
 // "Namespace.Type::Method", for logs and method patterns.
 std::string shortMethodName(const MethodDesc* method);
+
+// "Int32 Owner.Name(System.String)", from a method signature of `scope`. It loads nothing.
+std::string describeMethod(std::string_view qualifiedName, const Module* scope, std::span<const u8> signature);
 
 std::string fieldName(const FieldDesc* field);  // "Namespace.Type.field"
 

@@ -1,0 +1,112 @@
+#include "types/type_validation.h"
+
+#include <vector>
+
+#include "support/error.h"
+#include "types/access.h"
+#include "types/assembly.h"
+#include "types/casting.h"
+#include "types/constraints.h"
+#include "types/dispatch.h"
+#include "types/interface_resolution.h"
+#include "types/load_errors.h"
+#include "types/member_resolution.h"
+#include "types/method_desc.h"
+#include "types/type_desc.h"
+#include "types/type_factory.h"
+#include "types/type_names.h"
+
+namespace hearth {
+namespace {
+
+using metadata::MethodFlags;
+
+[[noreturn]] void refuseUnimplemented(MethodTable* type, std::string_view method) {
+  const std::string name = definitionName(type->module(), type->token());
+  raiseAbout(ErrorKind::TypeLoad, name, "Method '{}' in type '{}' from assembly '{}' does not have an implementation.",
+             method, name, type->assembly()->name().displayName());
+}
+
+void checkBasesAreAccessible(MethodTable* type) {
+  if (type->parent() != nullptr && !canAccess(type, TypeFactory::declare(type->parent()->definition()))) {
+    refuseType(type->definition(), "its parent type is not accessible");
+  }
+  for (MethodTable* interface : TypeFactory::interfacesOf(type)) {
+    if (!canAccess(type, TypeFactory::declare(interface->definition())) &&
+        TypeFactory::listsInterface(type, interface)) {
+      refuseType(type->definition(), "it implements an inaccessible interface");
+    }
+  }
+}
+
+void checkExplicitOverrides(MethodTable* type) {
+  TypeDefinition& definition = type->definition();
+  for (const auto& row : definition.explicitOverrides()) {
+    const MethodDesc* declaration = declareMethod(definition.module, row.declaration, type->genericContext());
+    const MethodDesc* body = declareMethod(definition.module, row.body, type->genericContext());
+    if (!canCastTo(type, declaration->owner())) refuseType(definition, "it overrides a method of an unrelated type");
+    if (!declaration->isVirtual() || declaration->isFinal()) {
+      refuseType(definition, "it overrides a method that is final or not virtual");
+    }
+    if (body->isStatic() != declaration->isStatic() || (!body->isStatic() && !body->isVirtual()) ||
+        body->parameterCount() != declaration->parameterCount() ||
+        body->instantiation().size() != declaration->instantiation().size() || !type->isSubclassOf(body->owner())) {
+      refuseType(definition, "an explicit override does not fit the method that it overrides");
+    }
+  }
+}
+
+void checkAbstractMethodsAreOverridden(MethodTable* type) {
+  std::vector<bool> isOverridden(type->slotCount());
+  for (MethodTable* level = type; level != nullptr && (level == type || level->isAbstract()); level = level->parent()) {
+    for (const auto& method : level->definition().virtualMethods) {
+      if (isOverridden[method.slot]) continue;
+      isOverridden[method.slot] = true;
+      const metadata::MethodDefRow row = level->definition().methodRow(method.index);
+      if ((row.flags() & MethodFlags::kAbstract) != 0 && methodInSlot(type, method.slot)->isAbstract()) {
+        refuseUnimplemented(type, row.name());
+      }
+    }
+  }
+}
+
+void checkInterfacesAreImplemented(MethodTable* type) {
+  const bool parentIsComplete = type->parent() != nullptr && !type->parent()->isAbstract();
+  const size_t known = parentIsComplete ? TypeFactory::interfacesOf(type->parent()).size() : 0;
+  for (MethodTable* interface : TypeFactory::interfacesOf(type).subspan(known)) {
+    for (u32 index = 0; index < interface->methodCount(); ++index) {
+      const u32 flags = interface->definition().methodRow(index).flags();
+      if ((flags & MethodFlags::kAbstract) == 0 || (flags & MethodFlags::kFinal) != 0) continue;
+      MethodDesc* method = interface->method(index);
+      if (findInterfaceImplementation(type, method).outcome == Resolution::Outcome::Missing) {
+        refuseUnimplemented(type, method->name());
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void checkConstraints(MethodTable* type) {
+  const Instantiation parameters = type->definition().parameters;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const TypeHandle argument = type->instantiation()[i];
+    if (satisfiesConstraints(parameters[i].asTypeDesc(), argument, type->genericContext())) continue;
+    raise(ErrorKind::TypeLoad, "GenericArguments[{}], '{}', on '{}' violates the constraint of type parameter '{}'.", i,
+          typeName(argument), typeName(TypeFactory::declare(type->definition())), parameters[i].asTypeDesc()->name());
+  }
+}
+
+void validateDefinition(MethodTable* type) {
+  TypeDefinition& definition = type->definition();
+  if (definition.isValidated.load(std::memory_order_relaxed)) return;
+  checkBasesAreAccessible(type);
+  checkExplicitOverrides(type);
+  if (!type->isAbstract() && !type->isInterface()) {
+    checkAbstractMethodsAreOverridden(type);
+    checkInterfacesAreImplemented(type);
+  }
+  definition.isValidated.store(true, std::memory_order_relaxed);
+}
+
+}  // namespace hearth
