@@ -5,10 +5,11 @@
 
 #include <atomic>
 #include <cstdio>
+#include <utility>
 
+#include "runtime/finalizer.h"
 #include "runtime/managed_call.h"
 #include "runtime/thread.h"
-#include "support/error.h"
 
 namespace hearth {
 namespace {
@@ -20,8 +21,6 @@ struct ExitAction {
 
 constinit std::atomic<i32> currentExitCode = 0;
 constinit std::atomic<ExitAction*> exitActions = nullptr;
-constinit std::atomic<bool> exitHasBegun = false;
-constinit thread_local bool isExitThread = false;
 
 constinit CoreLibMethod onProcessExit{"System.AppContext", "OnProcessExit"};
 
@@ -40,22 +39,16 @@ void restoreTerminal() {
   _exit(currentExitCode);
 }
 
+// Runs on the finalizer thread, as on dotnet. It comes here again if a handler calls Environment.Exit.
 [[noreturn]] void raiseProcessExitAndEnd() {
-  isExitThread = true;
-  callManagedRoot(onProcessExit.get());
+  static constinit bool wasRaised = false;
+  if (!std::exchange(wasRaised, true)) callManagedRoot(onProcessExit.get());
   endProcess();
 }
 
-// As on dotnet, the handlers run on a background thread, and so see neither the locks nor the context of the caller.
 [[noreturn]] void shutDown() {
-  if (isExitThread) endProcess();
-  if (!exitHasBegun.exchange(true)) {
-    try {
-      Thread::startInternal(ThreadKind::Managed, "Process exit", raiseProcessExitAndEnd);
-    } catch (const Error&) {
-      raiseProcessExitAndEnd();
-    }
-  }
+  if (isFinalizerThread()) raiseProcessExitAndEnd();
+  runOnFinalizerThread(raiseProcessExitAndEnd);
   for (;;) Thread::current()->parker().park(Deadline{});
 }
 
