@@ -129,12 +129,12 @@ class InstanceLayoutBuilder {
     }
     if (kind == LayoutKind::Explicit) {
       placeExplicitly();
-    } else if (kind == LayoutKind::Sequential && !holdsReferences_ && (hasTrivialParent() || inherited_.isAsDeclared) &&
-               inherited_.references.empty()) {
+    } else if (kind == LayoutKind::Sequential && !holdsReferences_ && (hasTrivialParent() || parentIsSequential())) {
       placeSequentially();
     } else {
       placeAutomatically();
     }
+    if (definition_.inlineArrayLength != 0) end_ *= definition_.inlineArrayLength;
     if (const u32 alignment = intrinsicAlignment(definition_)) layout_.alignment = alignment;
     if (definition_.isIntrinsic && definition_.isCoreLibType("System.Numerics", "Vector`1"))
       end_ = numericsVectorSize();
@@ -145,6 +145,7 @@ class InstanceLayoutBuilder {
  private:
   [[noreturn]] void refuse(std::string_view reason) const { refuseType(definition_, reason); }
   bool hasTrivialParent() const { return type_->isValueType() || parent_ == nullptr || parent_->parent() == nullptr; }
+  bool parentIsSequential() const { return inherited_.isAsDeclared && !parent_->hasExplicitLayout(); }
   u32 repeats() const { return std::max(1U, definition_.inlineArrayLength); }
 
   void readClassLayout() {
@@ -165,8 +166,7 @@ class InstanceLayoutBuilder {
 
   void placeSequentially() {
     for (Field& field : fields_) append(field, std::min(field.alignment, packing_));
-    finishAsDeclared();
-    end_ *= repeats();
+    finishAsDeclared(true);
   }
 
   void placeExplicitly() {
@@ -179,7 +179,7 @@ class InstanceLayoutBuilder {
     }
     checkOverlaps(&Field::references);
     checkOverlaps(&Field::byRefs);
-    finishAsDeclared();
+    finishAsDeclared(type_->isValueType());
   }
 
   void checkOverlaps(ReferenceMap Field::* map) const {
@@ -202,12 +202,16 @@ class InstanceLayoutBuilder {
     }
   }
 
-  void finishAsDeclared() {
+  void finishAsDeclared(bool padsToAlignment) {
     layout_.isAsDeclared = true;
     layout_.alignment = hasTrivialParent() ? 1 : std::min(inherited_.alignment, packing_);
     for (const Field& field : fields_)
       layout_.alignment = std::max(layout_.alignment, std::min(field.alignment, packing_));
-    end_ = declaredSize_ != 0 ? std::max(end_, u64{inherited_.size} + declaredSize_) : alignUp(end_, layout_.alignment);
+    if (declaredSize_ != 0) {
+      end_ = std::max(end_, u64{inherited_.size} + declaredSize_);
+    } else if (padsToAlignment) {
+      end_ = alignUp(end_, layout_.alignment);
+    }
     if (holdsReferences_) {
       layout_.alignment = kWord;
       end_ = alignUp(end_, kWord);
@@ -233,7 +237,7 @@ class InstanceLayoutBuilder {
       largestAlignment = std::max(largestAlignment, field.nested != nullptr ? field.alignment : kWord);
     }
     if (!type_->isValueType()) return;
-    end_ = std::max<u64>(end_ * repeats(), 1);
+    end_ = std::max<u64>(end_, 1);
     if (end_ <= kWord) {
       layout_.alignment = std::bit_ceil(static_cast<u32>(end_));
     } else {

@@ -64,8 +64,6 @@ class BodySource {
  public:
   virtual ~BodySource() = default;
   virtual MethodBody body(MethodDesc* method) = 0;
-  // Whether the runtime generated it, so that stack traces hide it.
-  virtual bool isStub() const { return false; }
 };
 
 }  // namespace hearth
