@@ -30,22 +30,25 @@ void dirtyCard(const void* address) {
 // Two words that move in one instruction. Each half is aligned, so it is never torn.
 using WordPair [[gnu::vector_size(16), gnu::aligned(8)]] = u64;
 
-template <typename T>
-void moveUnit(u8* destination, const u8* source) {
-  *reinterpret_cast<volatile T*>(destination) = *reinterpret_cast<const volatile T*>(source);
+void movePair(u8* destination, const u8* source) {
+  *reinterpret_cast<volatile WordPair*>(destination) = *reinterpret_cast<const volatile WordPair*>(source);
+}
+
+void moveWord(u8* destination, const u8* source) {
+  *reinterpret_cast<volatile u64*>(destination) = *reinterpret_cast<const volatile u64*>(source);
 }
 
 void moveWords(u8* destination, const u8* source, size_t bytes) {
   const size_t pairBytes = bytes & ~(sizeof(WordPair) - 1);
   if (static_cast<size_t>(destination - source) >= bytes) {
-    for (size_t i = 0; i != pairBytes; i += sizeof(WordPair)) moveUnit<WordPair>(destination + i, source + i);
-    if (pairBytes != bytes) moveUnit<u64>(destination + pairBytes, source + pairBytes);
+    for (size_t i = 0; i != pairBytes; i += sizeof(WordPair)) movePair(destination + i, source + i);
+    if (pairBytes != bytes) moveWord(destination + pairBytes, source + pairBytes);
     return;
   }
-  if (pairBytes != bytes) moveUnit<u64>(destination + pairBytes, source + pairBytes);
+  if (pairBytes != bytes) moveWord(destination + pairBytes, source + pairBytes);
   for (size_t i = pairBytes; i != 0;) {
     i -= sizeof(WordPair);
-    moveUnit<WordPair>(destination + i, source + i);
+    movePair(destination + i, source + i);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 
 #include "support/error.h"
 
@@ -13,8 +14,13 @@ namespace {
 constexpr size_t kWordBits = 64;
 constexpr size_t kHugePageBytes = size_t{2} << 20;
 constexpr size_t kSmallestHeapBytes = size_t{64} << 20;
-// A short run stays within these, and never waits for the system to clear a huge page.
-constexpr size_t kSmallPagedBytes = size_t{512} << 10;
+// A short run stays within these, and never waits for a huge page.
+constexpr size_t kSmallPagedBytes = size_t{4} << 20;
+// About what the small pages of the same range would take.
+constexpr std::chrono::microseconds kSlowHugePageTime{1000};
+constexpr size_t kMinBackOffBytes = size_t{32} << 20;
+// Beyond this, an array may well be sparse.
+constexpr size_t kMaxPrefaultedBytes = size_t{256} << 20;
 
 u8* reserveTable(size_t bytes) {
   u8* table = reserveMemory(bytes);
@@ -36,9 +42,8 @@ void BlockSpace::reserve(size_t bytes) {
     bytes = alignUp(bytes / 2, kHugePageBytes);
     if (bytes < kSmallestHeapBytes) fatal("cannot reserve address space for the managed heap");
   }
-  const uintptr_t hugePages = alignUp(reinterpret_cast<uintptr_t>(memory) + kSmallPagedBytes, kHugePageBytes);
-  const uintptr_t base = hugePages - kSmallPagedBytes;
-  madvise(reinterpret_cast<void*>(hugePages), bytes - kSmallPagedBytes, MADV_HUGEPAGE);
+  const uintptr_t base = alignUp(reinterpret_cast<uintptr_t>(memory), kHugePageBytes);
+  pagedBytes_ = kSmallPagedBytes;
 
   capacity_ = static_cast<u32>(bytes >> kBlockShift);
   const size_t markBytes = bytes >> kLineShift;
@@ -54,6 +59,21 @@ void BlockSpace::reserve(size_t bytes) {
     return reinterpret_cast<u8*>(reinterpret_cast<uintptr_t>(table) - bias);
   };
   barrierTables = {base, bytes, biased(marks, base >> kLineShift), biased(cards, base >> kCardShift)};
+}
+
+// A huge page usually costs a tenth of the small ones that it replaces. But it costs several times more when the kernel
+// must compact memory for it, or a hypervisor has taken the free ones back. So each is timed, and after a slow one the
+// heap grows in small pages for a while.
+void BlockSpace::choosePages(size_t usedBytes) {
+  if (usedBytes > pagedBytes_ + kMaxPrefaultedBytes) pagedBytes_ = alignUp(usedBytes, kHugePageBytes);
+  while (pagedBytes_ < usedBytes) {
+    u8* page = blockAddress(0) + pagedBytes_;
+    madvise(page, kHugePageBytes, MADV_HUGEPAGE);
+    const auto start = std::chrono::steady_clock::now();
+    *static_cast<volatile u8*>(page) = 0;
+    const bool wasSlow = std::chrono::steady_clock::now() - start > kSlowHugePageTime;
+    pagedBytes_ += wasSlow ? std::max(kMinBackOffBytes, alignUp(pagedBytes_ / 2, kHugePageBytes)) : kHugePageBytes;
+  }
 }
 
 // At least `end` if there is no such block before it.
@@ -82,6 +102,7 @@ u32 BlockSpace::take(u32 count) {
       setTaken(first, count, true);
       taken_ += count;
       frontier_ = std::max(frontier_, first + count);
+      choosePages(size_t{frontier_} << kBlockShift);
       return first;
     }
     first = nextWith(false, obstacle, capacity_);

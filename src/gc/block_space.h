@@ -53,12 +53,14 @@ class BlockSpace {
   u8* dirtyBlocks() const { return dirtyBlocks_; }
 
  private:
+  void choosePages(size_t usedBytes);
   u32 nextWith(bool isTaken, u32 from, u32 end) const;
   void setTaken(u32 first, u32 count, bool isTaken);
 
   Block* blocks_ = nullptr;
   u64* takenBits_ = nullptr;
   u8* dirtyBlocks_ = nullptr;
+  size_t pagedBytes_ = 0;  // the size of page is settled up to here
   u32 capacity_ = 0;
   u32 frontier_ = 0;
   u32 taken_ = 0;

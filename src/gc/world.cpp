@@ -6,8 +6,6 @@
 // its registers in the signal's frame on its stack; anywhere else the handler returns at once.
 #include "gc/world.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <chrono>
 #include <csignal>
@@ -23,8 +21,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using std::chrono::microseconds;
 
-// Most pauses and most waits for a thread are shorter than it takes to sleep and be woken.
-constexpr microseconds kSpinTime{200};
+// A wait spins for about as long as it takes to sleep and be woken. It never yields, which on a busy machine gives away
+// a whole time slice.
+constexpr microseconds kSpinTime{60};
 constexpr microseconds kSignalInterval{5};
 constexpr microseconds kNapTime{50};
 
@@ -59,7 +58,6 @@ void signalToStop(Mutator* mutator) {
 void giveWay(Clock::time_point waitingSince) {
   const Clock::time_point now = Clock::now();
   if (now - waitingSince > kSpinTime) return std::this_thread::sleep_for(kNapTime);
-  sched_yield();
   while (Clock::now() - now < kSignalInterval) spinPause();
 }
 
@@ -74,7 +72,7 @@ constinit std::mutex World::lock_;
 constinit u64 World::orphanedBytes_ = 0;
 
 void waitForRestart() noexcept {
-  for (const Clock::time_point start = Clock::now(); Clock::now() - start < kSpinTime; sched_yield()) {
+  for (const Clock::time_point start = Clock::now(); Clock::now() - start < kSpinTime; spinPause()) {
     if (stopRequested == 0) return;
   }
   ++sleepingThreads;
