@@ -1,0 +1,270 @@
+#include "compiler/stubs/interop/native_type.h"
+
+#include <algorithm>
+
+#include "compiler/stubs/stub_methods.h"
+#include "support/error.h"
+#include "types/field_desc.h"
+#include "types/load_context.h"
+#include "types/module.h"
+#include "types/type_names.h"
+
+namespace hearth::interop {
+namespace {
+
+// System.Runtime.InteropServices.UnmanagedType.
+enum class MarshalAs : u8 {
+  Bool = 0x02,
+  I1 = 0x03,
+  U1 = 0x04,
+  I2 = 0x05,
+  U2 = 0x06,
+  Currency = 0x0F,
+  BStr = 0x13,
+  LpStr = 0x14,
+  LpWStr = 0x15,
+  LpTStr = 0x16,
+  ByValTStr = 0x17,
+  ByValArray = 0x1E,
+  FunctionPtr = 0x26,
+  LpArray = 0x2A,
+  LpStruct = 0x2B,
+  CustomMarshaler = 0x2C,
+  LpUtf8Str = 0x30,
+  Default = 0x50,
+};
+
+struct Descriptor {
+  MarshalAs as = MarshalAs::Default;
+  MarshalAs elementAs = MarshalAs::Default;
+  u32 count = 0;
+  std::optional<u32> countParameter = std::nullopt;
+};
+
+// ECMA-335 II.23.4. Any trailing part may be left out.
+Descriptor readDescriptor(metadata::Blob blob) {
+  Descriptor result;
+  metadata::BlobReader reader(blob);
+  auto next = [&] { return reader.atEnd() ? std::nullopt : std::optional(reader.readCompressed()); };
+  auto nextKind = [&] { return static_cast<MarshalAs>(next().value_or(static_cast<u32>(MarshalAs::Default))); };
+  result.as = nextKind();
+  if (result.as == MarshalAs::ByValTStr || result.as == MarshalAs::ByValArray) {
+    result.count = next().value_or(1);
+    result.elementAs = nextKind();
+  } else if (result.as == MarshalAs::LpArray) {
+    result.elementAs = nextKind();
+    result.countParameter = next();
+    result.count = next().value_or(0);
+    if (next() == 0U) result.countParameter.reset();
+  }
+  return result;
+}
+
+enum class Position : u8 { Parameter, Field, Element };
+
+// Only a class that contains itself nests this deeply.
+constexpr u32 kMaxDepth = 64;
+
+[[noreturn]] void refuse(TypeHandle type, std::string_view reason) {
+  raise(ErrorKind::MarshalDirective, "The type '{}' {}.", typeName(type), reason);
+}
+
+const NativeType* keep(const NativeType& type) {
+  return type.managed.loadContext().lowFrequencyHeap().make<NativeType>(type);
+}
+
+NativeType scalar(NativeKind kind, TypeHandle managed, u32 size = sizeof(void*)) {
+  NativeType type;
+  type.kind = kind;
+  type.managed = managed;
+  type.size = type.alignment = size;
+  return type;
+}
+
+NativeType repeated(NativeKind kind, TypeHandle managed, u32 count, u32 unitSize, u32 alignment) {
+  if (count == 0 || u64{count} * unitSize > INT32_MAX) refuse(managed, "has an invalid SizeConst");
+  NativeType type = scalar(kind, managed, alignment);
+  type.count = count;
+  type.size = count * unitSize;
+  return type;
+}
+
+bool derivesFromCore(const MethodTable* type, std::string_view nameSpace, std::string_view name) {
+  for (; type != nullptr; type = type->parent()) {
+    if (type->isCoreLib() && type->hasName(nameSpace, name)) return true;
+  }
+  return false;
+}
+
+const NativeType* layoutAt(MethodTable* type, u32 depth);
+
+class Describer {
+ public:
+  Describer(const Descriptor& descriptor, Position position, bool isWide, u32 depth)
+      : descriptor_(descriptor), as_(descriptor.as), position_(position), isWide_(isWide), depth_(depth) {}
+
+  NativeType describe(TypeHandle type) const {
+    if (as_ == MarshalAs::CustomMarshaler) refuse(type, "has a custom marshaler, which Hearth does not support");
+    if (type.isPointer() || type.isFunctionPointer()) return scalar(NativeKind::Blittable, type);
+    MethodTable* table = type.asMethodTable();
+    if (table == nullptr) refuse(type, "has no native form");
+    if (table->isArray()) return describeArray(table);
+    if (table->isString()) return describeText(NativeKind::String, table);
+    return table->isValueType() ? describeValue(table) : describeClass(table);
+  }
+
+ private:
+  bool isOneByte() const { return as_ == MarshalAs::I1 || as_ == MarshalAs::U1; }
+
+  NativeType describeValue(MethodTable* type) const {
+    if (type->elementType() == ElementType::Boolean) {
+      if (!isOneByte() && as_ != MarshalAs::Bool && as_ != MarshalAs::Default)
+        refuse(type, "must be paired with I1, U1 or Bool");
+      return scalar(NativeKind::Bool, type, isOneByte() ? 1 : 4);
+    }
+    if (type->elementType() == ElementType::Char) {
+      const bool isWide = as_ == MarshalAs::I2 || as_ == MarshalAs::U2 || (isWide_ && !isOneByte());
+      return isWide ? scalar(NativeKind::Blittable, type, 2) : scalar(NativeKind::AnsiChar, type, 1);
+    }
+    if (type->isPrimitive() || type->isEnum()) return scalar(NativeKind::Blittable, type, type->valueSize());
+    if (derivesFromCore(type, "System", "DateTime")) return scalar(NativeKind::Date, type);
+    if (derivesFromCore(type, "System.Runtime.InteropServices", "HandleRef") && position_ == Position::Parameter) {
+      return scalar(NativeKind::HandleRef, type);
+    }
+    if (as_ == MarshalAs::Currency) refuse(type, "is marshalled as Currency, which Hearth does not support");
+    if (type->isByRefLike() && type->hasByRefs()) refuse(type, "holds managed pointers");
+    const NativeType* layout = layoutAt(type, depth_);
+    if (type->isGeneric() && !layout->isBlittable() && position_ == Position::Parameter)
+      refuse(type, "is generic and not blittable");
+    if (as_ != MarshalAs::LpStruct) return *layout;
+    if (!layout->isBlittable() || position_ != Position::Parameter) refuse(type, "cannot be paired with LPStruct");
+    NativeType pointer = scalar(NativeKind::ValuePointer, type);
+    pointer.element = layout;
+    return pointer;
+  }
+
+  NativeType describeText(NativeKind kind, MethodTable* type) const {
+    NativeType text = scalar(kind, type);
+    text.isWide = isWide_;
+    if (as_ == MarshalAs::LpStr || as_ == MarshalAs::LpUtf8Str) {
+      text.isWide = false;
+    } else if (as_ == MarshalAs::LpWStr || as_ == MarshalAs::LpTStr) {
+      text.isWide = true;
+    } else if (as_ == MarshalAs::BStr && kind == NativeKind::String) {
+      text.kind = NativeKind::BStr;
+    } else if (as_ == MarshalAs::ByValTStr && position_ == Position::Field) {
+      const u32 unit = isWide_ ? 2 : 1;
+      text = repeated(NativeKind::FixedString, type, descriptor_.count, unit, unit);
+      text.isWide = isWide_;
+    } else if (as_ != MarshalAs::Default) {
+      refuse(type, "must be paired with LPStr, LPWStr, LPTStr, LPUTF8Str, BStr or, in a field, ByValTStr");
+    }
+    return text;
+  }
+
+  NativeType describeArray(MethodTable* type) const {
+    if (position_ == Position::Element) refuse(type, "is a nested array");
+    const Descriptor ofElement{.as = descriptor_.elementAs};
+    const NativeType* element =
+        keep(Describer(ofElement, Position::Element, isWide_, depth_).describe(type->element()));
+    NativeType array = scalar(NativeKind::ArrayPointer, type);
+    if (position_ == Position::Field) {
+      if (as_ != MarshalAs::ByValArray) refuse(type, "must be paired with ByValArray in a field");
+      array = repeated(NativeKind::FixedArray, type, descriptor_.count, element->size, element->alignment);
+    } else if (as_ != MarshalAs::Default && as_ != MarshalAs::LpArray) {
+      refuse(type, "must be paired with LPArray");
+    }
+    array.count = descriptor_.count;
+    array.countParameter = descriptor_.countParameter;
+    array.element = element;
+    return array;
+  }
+
+  NativeType describeClass(MethodTable* type) const {
+    if (type->isGeneric()) refuse(type, "is generic and not blittable");
+    if (position_ == Position::Element) refuse(type, "cannot be the element of a marshalled array");
+    if (derivesFromCore(type, "System", "Delegate")) return scalar(NativeKind::Delegate, type);
+    if (derivesFromCore(type, "System.Runtime.InteropServices", "SafeHandle"))
+      return scalar(NativeKind::SafeHandle, type);
+    if (derivesFromCore(type, "System.Runtime.InteropServices", "CriticalHandle"))
+      return scalar(NativeKind::CriticalHandle, type);
+    if (derivesFromCore(type, "System.Text", "StringBuilder") && position_ == Position::Parameter) {
+      return describeText(NativeKind::StringBuilder, type);
+    }
+    const NativeType* layout = layoutAt(type, depth_);
+    NativeType result = position_ == Position::Field
+                            ? repeated(NativeKind::InlineClass, type, 1, layout->size, layout->alignment)
+                            : scalar(NativeKind::ClassPointer, type);
+    result.element = layout;
+    return result;
+  }
+
+  const Descriptor& descriptor_;
+  MarshalAs as_;
+  Position position_;
+  bool isWide_;
+  u32 depth_;
+};
+
+// Places the fields as a C compiler would, after those of the base class.
+NativeType layOut(MethodTable* type, u32 depth) {
+  if (type->layoutKind() == LayoutKind::Auto) refuse(type, "has no sequential or explicit layout");
+  if (depth > kMaxDepth) refuse(type, "contains itself");
+  const metadata::Metadata& metadata = type->module()->metadata();
+  const std::optional<metadata::ClassLayoutRow> declared = metadata.classLayoutOf(type->token());
+  const u32 packing = declared && declared->packing() != 0 ? declared->packing() : UINT32_MAX;
+  const bool isWide =
+      (type->attributes() & metadata::TypeFlags::kStringFormatMask) == metadata::TypeFlags::kUnicodeClass;
+
+  NativeType layout = scalar(NativeKind::Blittable, type, 1);
+  std::vector<NativeField> fields;
+  u32 start = 0;
+  if (!type->isValueType() && type->depth() > 1) {
+    const NativeType* base = layoutAt(type->parent(), depth + 1);
+    layout.kind = base->kind;
+    layout.alignment = std::min(base->alignment, packing);
+    fields.assign(base->fields.begin(), base->fields.end());
+    start = fields.empty() ? 0 : base->size;
+  }
+
+  u32 end = start;
+  for (FieldDesc& field : type->fields()) {
+    if (field.isStatic()) continue;
+    const Descriptor descriptor = readDescriptor(metadata.marshalOf(field.token()));
+    const NativeType* native = keep(Describer(descriptor, Position::Field, isWide, depth + 1).describe(field.type()));
+    const u32 alignment = std::min(native->alignment, packing);
+    const u32 offset =
+        type->hasExplicitLayout() ? start + metadata.fieldOffsetOf(field.token()).value_or(0) : alignUp(end, alignment);
+    fields.push_back({&field, offset, native});
+    end = std::max(end, offset + native->size);
+    layout.alignment = std::max(layout.alignment, alignment);
+    if (!native->isBlittable() || offset != field.offset()) layout.kind = NativeKind::Struct;
+  }
+
+  const u32 declaredSize = declared ? declared->size() : 0;
+  layout.size =
+      std::max<u32>(1, declaredSize != 0 ? std::max(end, start + declaredSize) : alignUp(end, layout.alignment));
+  layout.fields = type->loadContext().lowFrequencyHeap().copyArray(fields);
+  if (layout.isBlittable() && type->isValueType()) {
+    // Inline arrays, vectors and Int128 are larger, or more aligned, than their fields say.
+    layout.size = type->valueSize();
+    layout.alignment = type->valueAlignment();
+  } else if (type->inlineArrayLength() != 0) {
+    refuse(type, "is an inline array that is not blittable, which Hearth does not support");
+  }
+  return layout;
+}
+
+const NativeType* layoutAt(MethodTable* type, u32 depth) {
+  return stubs::makeOnce(stubs::stubsOf(type).nativeLayout, [=] { return keep(layOut(type, depth)); });
+}
+
+}  // namespace
+
+const NativeType* describeParameter(TypeHandle type, metadata::Blob marshalAs, bool isWide) {
+  return keep(Describer(readDescriptor(marshalAs), Position::Parameter, isWide, 0).describe(type));
+}
+
+const NativeType* nativeLayoutOf(MethodTable* type) { return layoutAt(type, 0); }
+
+}  // namespace hearth::interop

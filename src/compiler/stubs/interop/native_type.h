@@ -1,0 +1,67 @@
+// How a managed type appears to native code, under the rules of built-in marshalling.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "metadata/blob_reader.h"
+#include "types/type_handle.h"
+
+namespace hearth {
+class FieldDesc;
+}
+
+namespace hearth::interop {
+
+enum class NativeKind : u8 {
+  Blittable,  // the same bytes on both sides
+  Bool,       // 1 or 0, in `size` bytes
+  AnsiChar,
+  Date,  // an OLE date
+  String,
+  BStr,
+  FixedString,  // `count` characters in place
+  StringBuilder,
+  Delegate,
+  SafeHandle,
+  CriticalHandle,
+  HandleRef,
+  Struct,        // `fields`, one by one
+  InlineClass,   // the layout `element`, in place
+  ClassPointer,  // a pointer to the layout `element`
+  ValuePointer,  // a pointer to a copy of the blittable struct `element`
+  FixedArray,    // `count` of `element`, in place
+  ArrayPointer,  // a pointer to several of `element`
+};
+
+struct NativeType;
+
+struct NativeField {
+  FieldDesc* field;
+  u32 offset;
+  const NativeType* type;
+};
+
+struct NativeType {
+  NativeKind kind = NativeKind::Blittable;
+  TypeHandle managed;
+  u32 size = sizeof(void*);
+  u32 alignment = sizeof(void*);
+  bool isWide = false;  // text is UTF-16 rather than UTF-8
+  u32 count = 0;        // SizeConst
+  std::optional<u32> countParameter;
+  const NativeType* element = nullptr;
+  std::span<const NativeField> fields;  // of a layout, inherited ones included
+
+  bool isBlittable() const { return kind == NativeKind::Blittable; }
+};
+
+// These raise MarshalDirective, with the reason, for what cannot be marshalled.
+
+// `marshalAs` is the descriptor of [MarshalAs], or empty. `isWide` follows from the CharSet.
+const NativeType* describeParameter(TypeHandle type, metadata::Blob marshalAs, bool isWide);
+
+// The fields of a struct or class with sequential or explicit layout: Blittable or Struct.
+const NativeType* nativeLayoutOf(MethodTable* type);
+
+}  // namespace hearth::interop
