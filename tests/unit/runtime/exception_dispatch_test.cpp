@@ -1,5 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <bit>
+#include <cstring>
+
 #include "assembled_method_x64.h"
 #include "runtime/allocation.h"
 #include "runtime/code_support.h"
@@ -51,7 +54,7 @@ class ExceptionDispatch : public GeneratedCodeTest {
   // A C++ frame in between makes no difference to the routine.
   std::function<i64()> callWithLanded(const Routine& routine) {
     return [this, routine] {
-      return reinterpret_cast<i64 (*)(Object*, u64)>(routine.address)(landed.exception, landed.destination);
+      return std::bit_cast<i64 (*)(Object*, u64)>(routine.address)(landed.exception, landed.destination);
     };
   }
 

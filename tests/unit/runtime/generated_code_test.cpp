@@ -1,4 +1,5 @@
 // Installing, entering and walking generated code, and the routines that it calls.
+#include <bit>
 #include <cerrno>
 #include <fstream>
 #include <thread>
@@ -176,10 +177,12 @@ TEST_F(GeneratedCode, ACallbackAttachesAForeignThread) {
   MethodDesc* callback = newTestMethod("Callback");
   pending[callback] = [&] {
     AssembledMethod code(callback);
-    code.callWithRecord(routines::kEnterManaged).run([&] { return static_cast<i64>(kind = Thread::current()->kind()); });
+    code.callWithRecord(routines::kEnterManaged).run([&] {
+      return static_cast<i64>(kind = Thread::current()->kind());
+    });
     return code.callWithRecord(routines::kLeaveManaged).ret().install();
   };
-  std::thread foreign(reinterpret_cast<void (*)()>(entryPointOf(callback)));
+  std::thread foreign(std::bit_cast<void (*)()>(entryPointOf(callback)));
   {
     const gc::SafeRegion waiting;
     foreign.join();
@@ -190,8 +193,8 @@ TEST_F(GeneratedCode, ACallbackAttachesAForeignThread) {
 TEST_F(GeneratedCode, AMarkFindsItsHolderAndTheCallers) {
   static std::string found;
   static constexpr auto kLookUp = [](StackCrawlMark* mark) noexcept {
-    for (const auto kind : {StackCrawlMark::LookForMe, StackCrawlMark::LookForMyCaller,
-                            StackCrawlMark::LookForMyCallersCaller}) {
+    for (const auto kind :
+         {StackCrawlMark::LookForMe, StackCrawlMark::LookForMyCaller, StackCrawlMark::LookForMyCallersCaller}) {
       *mark = kind;
       found += fmt::format("{} ", methodFor(mark)->name());
     }
@@ -243,8 +246,9 @@ TEST_F(GeneratedCode, AFailedCastNamesNestedTypesAsDotnetDoes) {
   try {
     raiseInvalidCast(arrayOf(folder), instantiate(coreType("System.Collections.Generic.List`1+Enumerator"), folder));
   } catch (const Error& error) {
-    EXPECT_EQ(error.message(),
-              "Unable to cast object of type 'SpecialFolder[]' to type 'Enumerator[System.Environment+SpecialFolder]'.");
+    EXPECT_EQ(
+        error.message(),
+        "Unable to cast object of type 'SpecialFolder[]' to type 'Enumerator[System.Environment+SpecialFolder]'.");
   }
 }
 
