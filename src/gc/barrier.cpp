@@ -91,6 +91,11 @@ void visitBlock(Marker& marker, u32 index) {
   u8* const block = blockAddress(index);
   u8* const cards = cardOf(block);
   u8* const end = cards + kCardsPerBlock;
+  // The objects are rarely cached, so their misses had better overlap.
+  for (u8* card = findDirty(cards, end); card != end; card = findDirty(std::find(card, end, 0), end)) {
+    __builtin_prefetch(block + (card - cards) * kCardBytes);
+    __builtin_prefetch(block + (card - cards) * kCardBytes + kLineBytes);
+  }
   for (u8* card = findDirty(cards, end); card != end;) {
     u8* const clean = std::find(card, end, 0);
     visitRange(marker, index, block + (card - cards) * kCardBytes, block + (clean - cards) * kCardBytes);

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <bit>
+#include <functional>
+#include <numeric>
 #include <span>
 
 #include "gc/block_space.h"
@@ -24,6 +26,8 @@ class HoleFinder {
 
   explicit HoleFinder(u8* block) : block_(block), line_(0) {
     const auto* lines = reinterpret_cast<const u64*>(Marks().linesOf(block));
+    // Most blocks of the young generation are empty.
+    if (std::reduce(lines, lines + kLines / sizeof(u64), u64{0}, std::bit_or()) == 0) return;
     for (u64& used : usedLines_) {
       for (size_t shift = 0; shift != kWordBits; shift += 8) used |= nonzeroBytes(*lines++) << shift;
     }

@@ -5,19 +5,16 @@
 #include "gc/heap.h"
 #include "gc/verifier.h"
 #include "support/error.h"
-#include "support/near_region.h"
 
 namespace hearth::gc {
 namespace {
 
 // Objects wait this many turns between their prefetch and their scan.
-constexpr size_t kPrefetchDistance = 8;
+constexpr size_t kPrefetchDistance = 16;
 constexpr size_t kRetainedStackBytes = size_t{1} << 20;
 
-size_t stackBytes() { return alignUp(barrierTables.heapBytes / Object::kMinimumSize * sizeof(Object*), kPageSize); }
-
 Object** markStack() {
-  static u8* const kStack = reserveMemory(stackBytes());
+  static u8* const kStack = reserveMemory(barrierTables.heapBytes);
   if (kStack == nullptr) fatal("cannot reserve address space for the mark stack");
   return reinterpret_cast<Object**>(kStack);
 }
@@ -29,7 +26,7 @@ Marker::Marker(bool isMinor, u32 epoch, bool checksReferences)
 
 Marker::~Marker() {
   Object** excess = bottom_ + kRetainedStackBytes / sizeof(Object*);
-  if (!isMinor_ && *excess != nullptr) madvise(excess, stackBytes() - kRetainedStackBytes, MADV_DONTNEED);
+  if (!isMinor_ && *excess != nullptr) madvise(excess, barrierTables.heapBytes - kRetainedStackBytes, MADV_DONTNEED);
 }
 
 void Marker::check(Object* const* slot) { verifyReference(slot); }
@@ -45,6 +42,7 @@ void Marker::drain() {
   for (;;) {
     while (top != bottom && end - first != kPrefetchDistance) {
       Object* object = *--top;
+      if (!marks.trySet(object)) continue;
       __builtin_prefetch(object);
       waiting[end++ % kPrefetchDistance] = object;
     }
@@ -56,11 +54,21 @@ void Marker::drain() {
     }
     const size_t size = object->size();
     markedBytes += size;
-    if (size <= kMaxSmallObjectBytes || holdsReferences(object)) marks.setRange(object, size - kHeaderBytes);
     if (HeaderBits& header = headerBitsOf(object); header.epoch == 0) header.epoch = epoch_;
-    object->forEachReference([&](Object** slot) {
-      if (Object* target = *slot; target != nullptr && marks.trySet(target)) *top++ = target;
-    });
+    if (size <= kMaxSmallObjectBytes) [[likely]] {
+      marks.setRange(object, size - kHeaderBytes);
+      // Whether a field is null is too hard to predict for a branch.
+      object->forEachReference([&](Object** slot) {
+        Object* target = *slot;
+        *top = target;
+        top += target != nullptr ? 1 : 0;
+      });
+    } else if (holdsReferences(object)) {
+      marks.setRange(object, size - kHeaderBytes);
+      object->forEachReference([&](Object** slot) {
+        if (*slot != nullptr && !marks.isSet(*slot)) *top++ = *slot;
+      });
+    }
   }
   top_ = top;
   markedBytes_ = markedBytes;

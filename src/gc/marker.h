@@ -23,10 +23,10 @@ class Marker {
     if (checksReferences_) [[unlikely]] {
       check(slot);
     }
-    if (Object* object = *slot; object != nullptr && marks_.trySet(object)) *top_++ = object;
+    if (Object* object = *slot; isDead(object)) *top_++ = object;
   }
 
-  // Follows the references of all that was visited.
+  // Marks what was visited, and all that it reaches.
   void drain();
 
   u64 markedBytes() const { return markedBytes_; }
@@ -37,7 +37,7 @@ class Marker {
   static void check(Object* const* slot);
 
   Marks marks_;
-  // The objects that have only their first mark so far. Each is pushed once, so the stack cannot outgrow its reserve.
+  // References that are yet to be followed. There is an entry for each slot at most, and room for a heap full of them.
   Object** bottom_;
   Object** top_;
   u64 markedBytes_ = 0;

@@ -84,6 +84,19 @@ TEST_F(HandleTest, DependentsLiveAsLongAsTheirTargets) {
   }
 }
 
+TEST_F(HandleTest, ASweepHookLearnsWhatSurvives) {
+  static std::vector<Object*> watched;
+  addSweepHook([] { std::erase_if(watched, [](const Object* object) { return !survives(object); }); });
+  Handle strong = nullptr;
+  aside([&] {
+    watched = {newNode(1), newNode(2)};
+    strong = newHandle(HandleKind::Strong, watched[1]);
+  });
+  collectAside(0);
+  EXPECT_EQ(watched, std::vector{*strong});
+  freeHandle(strong);
+}
+
 TEST_F(FinalizationTest, ShortWeakHandlesClearBeforeItAndLongOnesAfter) {
   Handle shortWeak = nullptr;
   Handle longWeak = nullptr;
