@@ -55,6 +55,7 @@ inline void writeBarrier(void* address, Object* value) noexcept {
 }
 
 // Follows any number of stores into [address, address + bytes), which may be anywhere but lies within one object.
+// Generated code that can be stopped between those stores and this call must keep their values, or their source, alive.
 void writeBarrierRange(void* address, size_t bytes) noexcept;
 
 inline void storeReference(void* address, Object* value) noexcept {

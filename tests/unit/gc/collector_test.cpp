@@ -241,7 +241,8 @@ TEST_F(CollectorTest, MemoryPressureBringsAFullCollection) {
 }
 
 TEST_F(CollectorTest, AReservationPutsOffCollections) {
-  static bool hasRung = false;
+  static bool hasRung;
+  hasRung = false;
   const u64 before = statistics().collections[0];
   reserveAllocation(40 * kMegabyte);
   setAllocationAlarm(20 * kMegabyte, [] { hasRung = true; });
