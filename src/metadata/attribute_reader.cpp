@@ -43,8 +43,7 @@ std::optional<std::string_view> AttributeReader::readString() {
     skip(1);
     return std::nullopt;
   }
-  const Blob bytes = readCountedBytes();
-  return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  return asText(readCountedBytes());
 }
 
 std::optional<u32> AttributeReader::readArrayLength() {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <span>
+#include <string_view>
 
 #include "support/integers.h"
 
@@ -18,6 +19,8 @@ T loadUnaligned(const u8* address) {
   std::memcpy(&value, address, sizeof(T));
   return value;
 }
+
+inline std::string_view asText(Blob bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
 
 // Raises BadImageFormat unless the part lies within `whole`.
 inline Blob slice(Blob whole, size_t offset, size_t size) {

@@ -33,7 +33,7 @@ MemberListColumn memberListOf(Table members) {
 }
 
 std::string_view textBeforeNul(Blob bytes) {
-  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const std::string_view text = asText(bytes);
   return text.substr(0, text.find('\0'));
 }
 

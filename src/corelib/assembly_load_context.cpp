@@ -1,0 +1,88 @@
+// System.Runtime.Loader.AssemblyLoadContext, and Assembly.Load.
+#include "corelib/assembly_name.h"
+#include "corelib/bindings.h"
+#include "corelib/qcall.h"
+#include "corelib/reflection_values.h"
+#include "gc/handles.h"
+#include "metadata/pe_image.h"
+#include "runtime/reflection_objects.h"
+#include "runtime/strings.h"
+#include "support/text.h"
+#include "types/assembly.h"
+#include "types/load_context.h"
+#include "types/method_desc.h"
+#include "types/object.h"
+
+namespace hearth::corelib {
+namespace {
+
+LoadContext* initializeContext(gc::Handle managedContext, Bool32 isDefault, Bool32 isCollectible) {
+  static constinit NamedField<String*> name("_name");
+  LoadContext* context = isDefault ? &LoadContext::defaultContext()
+                                   : LoadContext::create(toUtf8(name.get(*managedContext)), isCollectible);
+  context->managedHandle = static_cast<void*>(managedContext);
+  return context;
+}
+
+// A collectible context is held weakly until it starts to unload. From then on its assemblies may still need it.
+void prepareForRelease(LoadContext* context, gc::Handle strongHandle) noexcept {
+  context->managedHandle = static_cast<void*>(strongHandle);
+}
+
+void* contextOf(QCallAssembly assembly) noexcept {
+  const LoadContext& context = assembly.handle->loadContext();
+  return context.isDefault() ? nullptr : context.managedHandle;
+}
+
+void loadFromPath(LoadContext* context, const char16_t* path, const char16_t* nativeImagePath,
+                  ObjectHandleOnStack result) {
+  result.set(assemblyObject(context->loadFromPath(toUtf8(path != nullptr ? path : nativeImagePath))));
+}
+
+void loadFromBytes(LoadContext* context, const u8* bytes, u32 size, const u8* /*symbols*/, u32 /*symbolsSize*/,
+                   ObjectHandleOnStack result) {
+  result.set(assemblyObject(context->loadImage(metadata::PeImage::fromBytes({bytes, size}))));
+}
+
+// Without a context, the name binds in that of the requester, which is by default the caller's assembly.
+void loadByName(const AssemblyNameParts* parts, ObjectHandleOnStack requestingAssembly, StackCrawlMarkHandle mark,
+                Bool32 throwIfMissing, ObjectHandleOnStack managedContext, ObjectHandleOnStack result) {
+  static constinit NamedField<LoadContext*> nativeContext("_nativeAssemblyLoadContext");
+  Assembly* requester = requestingAssembly.get() == nullptr ? nullptr : assemblyOfObject(requestingAssembly.get());
+  LoadContext* context = &LoadContext::defaultContext();
+  if (managedContext.get() != nullptr) {
+    context = nativeContext.get(managedContext.get());
+  } else {
+    if (requester == nullptr) {
+      if (const MethodDesc* caller = methodFor(mark)) requester = caller->module()->assembly();
+    }
+    if (requester != nullptr) context = &requester->loadContext();
+  }
+  const metadata::AssemblyName name = parts->toName();
+  Assembly* assembly = throwIfMissing ? context->load(name, requester) : context->tryLoad(name, requester);
+  if (assembly != nullptr) result.set(assemblyObject(assembly));
+}
+
+void getLoadedAssemblies(ObjectHandleOnStack result) {
+  result.set(mapToArray(coreType("System.Reflection.Assembly"), LoadContext::allAssemblies(), assemblyObject));
+}
+
+u32 countAssemblies() noexcept { return static_cast<u32>(LoadContext::allAssemblies().size()); }
+
+}  // namespace
+
+HEARTH_BINDINGS(qcall<initializeContext>("AssemblyNative_InitializeAssemblyLoadContext"),
+                qcall<prepareForRelease>("AssemblyNative_PrepareForAssemblyLoadContextRelease"),
+                qcall<contextOf>("AssemblyNative_GetLoadContextForAssembly"),
+                qcall<loadFromPath>("AssemblyNative_LoadFromPath"),
+                qcall<loadFromBytes>("AssemblyNative_LoadFromStream"), qcall<loadByName>("AssemblyNative_InternalLoad"),
+                qcall<getLoadedAssemblies>("AssemblyNative_GetLoadedAssemblies"),
+                qcall<countAssemblies>("AssemblyNative_GetAssemblyCount"),
+                // With tracing off, CoreLib makes none of the AssemblyNative_Trace calls.
+                constantMethod<0>("System.Runtime.Loader.AssemblyLoadContext", "IsTracingEnabled"),
+                // Start-up profiles are only a hint.
+                constantQCall("MultiCoreJIT_InternalSetProfileRoot"),
+                constantQCall("MultiCoreJIT_InternalStartProfile"),
+                constantQCall<0>("AssemblyNative_IsApplyUpdateSupported"))
+
+}  // namespace hearth::corelib
