@@ -6,6 +6,9 @@
 #include "runtime/code_provider.h"
 #include "runtime/managed_call.h"
 #include "support/error.h"
+#include "types/load_context.h"
+#include "types/method_desc.h"
+#include "types/module.h"
 
 namespace hearth::corelib {
 namespace {
@@ -57,6 +60,22 @@ TEST(Bindings, NameAQCallThatIsNotBound) {
   EXPECT_TRUE(bindings().covers(method));
   EXPECT_THAT([&] { bindings().find(method); },
               ThrowsMessage<Error>(HasSubstr("the QCall AppendExceptionStackFrame is not implemented")));
+}
+
+TEST(Bindings, AllFitTheInstalledCoreLib) {
+  const MethodDesc* misfitOnPurpose = methodNamed("System.DateTime", "IsLeapYear");
+  Module* coreLib = LoadContext::coreLib();
+  u32 bound = 0;
+  for (const metadata::Token token : coreLib->metadata().allRows(metadata::Table::MethodDef)) {
+    MethodDesc* method = coreLib->resolveMethod(token);
+    if (method == misfitOnPurpose) continue;
+    try {
+      if (bindings().find(method)) ++bound;
+    } catch (const Error& error) {
+      EXPECT_THAT(error.message(), HasSubstr("is not implemented"));
+    }
+  }
+  EXPECT_GT(bound, 200U);
 }
 
 }  // namespace
