@@ -34,7 +34,9 @@ TEST_F(CoreLib, HasItsIdentity) {
   EXPECT_NE(tables.module().mvid(), Guid{});
   EXPECT_EQ(tables.runtimeVersion(), "v4.0.30319");
   EXPECT_EQ(image->entryPoint(), 0U);
-  EXPECT_EQ(image->machine(), 0x8664U);
+  // Precompiled for x86-64, it still reports its IL: I386 and ILOnly.
+  EXPECT_EQ(image->machine(), 0x14CU);
+  EXPECT_EQ(image->kinds(), 1U);
 }
 
 TEST_F(CoreLib, DescribesAGenericType) {
