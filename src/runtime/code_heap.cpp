@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include "runtime/code_map.h"
 #include "runtime/glue_x64.h"

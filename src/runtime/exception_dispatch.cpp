@@ -8,6 +8,7 @@
 // So the whole state of a dispatch is the exception and its destination, and the running cleanup holds both. If that
 // cleanup throws, the old dispatch is simply never resumed.
 #include <cstdlib>
+#include <utility>
 
 #include "runtime/code_provider.h"
 #include "runtime/code_support.h"
@@ -64,7 +65,8 @@ u32 findCatcher(const FrameCursor& frame, Object* exception, TraceRecorder& trac
     if (region.kind == RegionKind::Filter) {
       trace.store();
       if (filterAccepts(frame, region, seen)) return index;
-    } else if (region.catchType == nullptr || (seen != nullptr && seen->methodTable()->isSubclassOf(region.catchType))) {
+    } else if (region.catchType == nullptr ||
+               (seen != nullptr && seen->methodTable()->isSubclassOf(region.catchType))) {
       return index;
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 #include <span>
+#include <utility>
 
 #include "runtime/allocation.h"
 #include "runtime/exceptions.h"

@@ -2,6 +2,7 @@
 #include "runtime/exceptions.h"
 
 #include <new>
+#include <utility>
 
 #include "gc/handles.h"
 #include "gc/roots.h"

@@ -1,6 +1,7 @@
 #include "runtime/stack_walk.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/frames.h"
 #include "types/method_desc.h"
@@ -24,11 +25,14 @@ bool isStub(const MethodDesc* method) {
 
 // Whether the method only passes on a call that its caller asked reflection for.
 bool isReflectiveCall(const MethodDesc* method) {
-  static constexpr std::string_view kInvokers[] = {
-      "Activator",         "ConstructorInfo",        "ConstructorInvoker", "Delegate",
-      "DynamicMethod",     "MethodBase",             "MethodBaseInvoker",  "MethodInvoker",
-      "PropertyInfo",      "RuntimeConstructorInfo", "RuntimeMethodInfo",  "RuntimeMethodHandle",
-      "RuntimePropertyInfo", "RuntimeType",          "ActivatorCache",     "Type"};
+  static constexpr std::string_view kInvokers[] = {"Activator",           "ConstructorInfo",
+                                                   "ConstructorInvoker",  "Delegate",
+                                                   "DynamicMethod",       "MethodBase",
+                                                   "MethodBaseInvoker",   "MethodInvoker",
+                                                   "PropertyInfo",        "RuntimeConstructorInfo",
+                                                   "RuntimeMethodInfo",   "RuntimeMethodHandle",
+                                                   "RuntimePropertyInfo", "RuntimeType",
+                                                   "ActivatorCache",      "Type"};
   if (method->kind() == MethodKind::Dynamic) return method->name().starts_with("InvokeStub_");
   return method->owner()->isCoreLib() && std::ranges::count(kInvokers, method->owner()->name()) != 0;
 }
@@ -46,7 +50,9 @@ void appendFramesAt(const void* returnAddress, std::vector<StackFrame>& frames) 
   }
 }
 
-std::vector<StackFrame> captureStack(size_t limit) { return captureStack(FrameCursor(__builtin_frame_address(0)), limit); }
+std::vector<StackFrame> captureStack(size_t limit) {
+  return captureStack(FrameCursor(__builtin_frame_address(0)), limit);
+}
 
 std::vector<StackFrame> captureStack(FrameCursor cursor, size_t limit) {
   std::vector<StackFrame> frames;
