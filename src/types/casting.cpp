@@ -17,18 +17,6 @@ using metadata::GenericParamFlags;
 // Variance can lead back to the question being asked, or to ever larger ones. Both mean "no".
 constexpr u32 kMaxQuestions = 64;
 
-// An integer type and its twin of the other sign reduce to the same; enums arrive as their underlying type.
-ElementType withoutSign(ElementType type) {
-  switch (type) {
-    case ElementType::U1:
-    case ElementType::U2:
-    case ElementType::U4:
-    case ElementType::U8:
-    case ElementType::U: return static_cast<ElementType>(static_cast<u8>(type) - 1);
-    default: return type;
-  }
-}
-
 bool isPrimitiveOrEnum(TypeHandle type) { return type.isValueType() && type.elementType() != ElementType::ValueType; }
 
 bool isKnownReference(TypeHandle type) {
@@ -115,6 +103,17 @@ struct Question {
 };
 
 }  // namespace
+
+ElementType withoutSign(ElementType type) {
+  switch (type) {
+    case ElementType::I1:
+    case ElementType::I2:
+    case ElementType::I4:
+    case ElementType::I8:
+    case ElementType::I: return static_cast<ElementType>(static_cast<u8>(type) + 1);
+    default: return type;
+  }
+}
 
 bool canCastTo(TypeHandle from, TypeHandle to) { return from == to || Question{from, to}.answer(); }
 

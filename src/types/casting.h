@@ -5,6 +5,9 @@
 
 namespace hearth {
 
+// The unsigned twin of a signed integer type; any other type itself.
+ElementType withoutSign(ElementType type);
+
 // Whether a boxed `from` is a `to`. Open types answer by their constraints. T does not cast to Nullable<T> here.
 bool canCastTo(TypeHandle from, TypeHandle to);
 

@@ -119,9 +119,14 @@ MethodDesc* resolveVirtual(MethodTable* exact, MethodDesc* declared) {
   return methodOrRaise(resolve(exact, declared->withoutUnboxing()), exact, declared);
 }
 
+MethodDesc* findImplementation(MethodTable* type, MethodDesc* declared) {
+  const Resolution resolution = resolve(type, declared->withoutUnboxing());
+  return resolution.outcome == Outcome::Found ? resolution.method : nullptr;
+}
+
 MethodDesc* tryResolveVirtual(MethodTable* exact, MethodDesc* declared) {
-  const Resolution resolution = resolve(exact, declared->withoutUnboxing());
-  return resolution.outcome == Outcome::Found && !resolution.method->isAbstract() ? resolution.method : nullptr;
+  MethodDesc* method = findImplementation(exact, declared);
+  return method != nullptr && !method->isAbstract() ? method : nullptr;
 }
 
 MethodDesc* callTargetFor(MethodDesc* implementation) {

@@ -17,6 +17,9 @@ MethodDesc* resolveVirtual(MethodTable* exact, MethodDesc* declared);
 // The same for a compiler: null where the call would throw, so that it does so at run time.
 MethodDesc* tryResolveVirtual(MethodTable* exact, MethodDesc* declared);
 
+// The same for reflection, where an abstract method of an abstract class counts as an answer.
+MethodDesc* findImplementation(MethodTable* type, MethodDesc* declared);
+
 // What fills a vtable slot. It can be abstract if the type is.
 MethodDesc* methodInSlot(MethodTable* type, u32 slot);
 

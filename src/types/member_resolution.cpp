@@ -79,9 +79,7 @@ MethodDesc* methodOn(TypeHandle parent, Module* module, Token token) {
                           row.name()),
               module, row.signature()));
   }
-  TypeDefinition& definition = method->owner()->definition();
-  if (const auto index = positionOf(method->token(), definition.methods))
-    rememberMember(module, token, definition, *index);
+  if (!method->owner()->isArray()) rememberMember(module, token, method->owner()->definition(), method->indexInOwner());
   return method;
 }
 

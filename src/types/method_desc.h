@@ -37,6 +37,7 @@ class MethodDesc : public CallTarget {
   Module* module() const { return owner_->module(); }
   u32 token() const { return token_; }  // a nil MethodDef for array accessors and dynamic methods
   LoadContext& loadContext() const { return *context_; }
+  u32 indexInOwner() const { return index_; }  // for MethodTable::method; not of a dynamic method
 
   u16 attributes() const { return attributes_; }
   u16 implAttributes() const { return implAttributes_; }
@@ -119,6 +120,7 @@ class MethodDesc : public CallTarget {
   u32 token_ = 0x06000000;
   u16 attributes_ = 0;
   u16 implAttributes_ = 0;
+  u16 index_ = 0;
   u16 slot_ = kNoSlot;
   u16 argumentCount_ = 0;
   MethodKind kind_ = MethodKind::Il;

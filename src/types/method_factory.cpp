@@ -59,6 +59,7 @@ MethodDesc* MethodFactory::copy(const MethodDesc& original, LoadContext& context
   method->token_ = original.token_;
   method->attributes_ = original.attributes_;
   method->implAttributes_ = original.implAttributes_;
+  method->index_ = original.index_;
   method->slot_ = original.slot_;
   return method;
 }
@@ -68,6 +69,7 @@ MethodDesc* MethodFactory::makeDeclared(MethodTable* owner, u32 index) {
   const metadata::MethodDefRow row = definition.methodRow(index);
   MethodDesc* method = allocate(owner, owner->loadContext(), kindOf(row.flags(), row.implFlags()));
   method->name_ = row.name();
+  method->index_ = static_cast<u16>(index);
   method->token_ = definition.methods[index];
   method->attributes_ = static_cast<u16>(row.flags());
   method->implAttributes_ = static_cast<u16>(row.implFlags());
@@ -96,6 +98,7 @@ MethodDesc* MethodFactory::makeArrayAccessor(MethodTable* array, u32 index) {
   const auto accessor = static_cast<ArrayAccessor>(std::min(index, kFirstConstructor));
   MethodDesc* method = allocate(array, array->loadContext(), MethodKind::ArrayAccessor);
   method->name_ = kNames[static_cast<u32>(accessor)];
+  method->index_ = static_cast<u16>(index);
   method->accessor_ = accessor;
   method->attributes_ = MemberAccess::kPublic;
 
