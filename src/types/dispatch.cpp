@@ -33,7 +33,7 @@ MethodDesc* explicitOccupant(MethodTable* level, u32 slot, u32 nameHash) {
     const TypeHandle declaringType = declareMemberParent(module, row.declaration, context);
     if (declaringType.isTypeDesc() || declaringType.asMethodTable()->isInterface()) continue;
     const u32 overridden = methodOn(declaringType, module, row.declaration)->slot();
-    MethodDesc* body = declareMethod(module, row.body, context);
+    MethodDesc* body = declareOverrideBody(level, row.body);
     if (overridden == slot) return body;
     // An override with a covariant return type has joined two slots, and whoever takes one takes both.
     MethodTable* parent = level->parent();

@@ -79,7 +79,7 @@ class Search {
     for (const auto& row : level->definition().explicitOverrides()) {
       if (row.nameHash != nameHash_ || declareMemberParent(module, row.declaration, context) != interface) continue;
       if (methodOn(interface, module, row.declaration)->token() == declared_->token()) {
-        return declareMethod(module, row.body, context);
+        return declareOverrideBody(level, row.body);
       }
     }
     return nullptr;

@@ -129,11 +129,15 @@ Assembly* LoadContext::loadFromPath(const std::string& path) {
 }
 
 Assembly* LoadContext::loadImage(std::unique_ptr<metadata::PeImage> image) {
+  const AssemblyName identity = AssemblyName::ofDefinition(image->metadata());
+  if (const auto listed = paths_.find(keyOf(identity)); listed != paths_.end() && listed->second != image->path()) {
+    if (Assembly* preferred = bind(identity)) return preferred;
+  }
   auto assembly = std::make_unique<Assembly>(*this, std::move(image));
   if (!assembly->isFramework() &&
       assembly->module()->metadata().hasAttribute(metadata::kAssemblyToken, "System.Runtime.CompilerServices",
                                                   "ReferenceAssemblyAttribute")) {
-    const std::string name = assembly->name().displayName();
+    const std::string name = identity.displayName();
     raiseAbout(ErrorKind::BadImageFormat, name,
                "Could not load file or assembly '{}'. Reference assemblies cannot be loaded for execution.", name);
   }

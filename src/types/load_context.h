@@ -91,6 +91,7 @@ class LoadContext {
   Assembly* bind(const metadata::AssemblyName& name);
 
   // If the context has an assembly of that name, these return it when its MVID is the same, and else raise FileLoad.
+  // The default context prefers the file that the host listed for the name.
   Assembly* loadFromPath(const std::string& path);
   Assembly* loadImage(std::unique_ptr<metadata::PeImage> image);
   // Names do not bind to it.

@@ -66,6 +66,11 @@ MethodDesc* declareMethod(Module* module, Token token, const GenericContext& con
   return methodOn(declareMemberParent(module, token, context), module, token);
 }
 
+MethodDesc* declareOverrideBody(MethodTable* type, Token body) {
+  MethodDesc* own = type->methodByToken(body);
+  return own != nullptr ? own : declareMethod(type->definition().module, body, type->genericContext());
+}
+
 MethodDesc* methodOn(TypeHandle parent, Module* module, Token token) {
   if (metadata::tableOf(token) == Table::MethodDef) return parent.asMethodTable()->methodByToken(token);
   MethodTable* type = tableOf(parent);

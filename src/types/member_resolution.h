@@ -25,6 +25,9 @@ std::optional<u32> positionOf(metadata::Token token, const metadata::TokenList& 
 TypeHandle declareMemberParent(Module* module, metadata::Token token, const GenericContext& context);
 MethodDesc* declareMethod(Module* module, metadata::Token token, const GenericContext& context);
 
+// The body of one of the type's MethodImpl rows, where a MethodDef stands for the method of this instantiation.
+MethodDesc* declareOverrideBody(MethodTable* type, metadata::Token body);
+
 // The member that a token names, given the result of `declareMemberParent`.
 MethodDesc* methodOn(TypeHandle parent, Module* module, metadata::Token token);
 FieldDesc* fieldOn(TypeHandle parent, Module* module, metadata::Token token);

@@ -43,7 +43,7 @@ void checkExplicitOverrides(MethodTable* type) {
   TypeDefinition& definition = type->definition();
   for (const auto& row : definition.explicitOverrides()) {
     const MethodDesc* declaration = declareMethod(definition.module, row.declaration, type->genericContext());
-    const MethodDesc* body = declareMethod(definition.module, row.body, type->genericContext());
+    const MethodDesc* body = declareOverrideBody(type, row.body);
     if (!canCastTo(type, declaration->owner())) refuseType(definition, "it overrides a method of an unrelated type");
     if (!declaration->isVirtual() || declaration->isFinal()) {
       refuseType(definition, "it overrides a method that is final or not virtual");

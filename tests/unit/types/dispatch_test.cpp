@@ -72,6 +72,19 @@ TEST_F(Dispatch, TheMostSpecificDefaultWins) {
   EXPECT_EQ(tryResolveVirtual(type("Diamond"), declared), nullptr);
 }
 
+TEST_F(Dispatch, AnExplicitOverrideInAGenericTypeBelongsToTheInstantiation) {
+  define(R"(
+    .class interface abstract I { .method public newslot abstract virtual instance void M() {} }
+    .class interface abstract J`1<T> implements I { .method private final virtual instance void N() { .override I::M ret } }
+    .class C`1<T> implements class J`1<!T> {}
+  )");
+  EXPECT_EQ(resolveVirtual(instantiate(type("C`1"), byte()), method("I", "M"))->owner(),
+            instantiate(type("J`1"), byte()));
+  MethodTable* vector = generic("System.Runtime.Intrinsics.Vector128`1", {byte()});
+  MethodDesc* load = requireMethod(generic("System.Runtime.Intrinsics.ISimdVector`2", {vector, byte()}), "Load");
+  EXPECT_EQ(resolveConstrained(vector, load)->owner(), vector);
+}
+
 TEST_F(Dispatch, GenericVirtualsKeepTheirArguments) {
   define(R"(
     .class A { .method public newslot virtual instance void M<T>(!!T item) { ret } }
