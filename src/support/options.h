@@ -15,7 +15,7 @@ enum class TierPolicy : u8 { kDefault, kBaseline, kOptimized };
 #define HEARTH_OPTIONS(X)                                                                                              \
   X(TierPolicy, tier, "HEARTH_TIER", "--tier", TierPolicy::kDefault,                                                   \
     "default: optimize what is hot; baseline: never optimize; optimized: optimize the application before it runs")     \
-  X(u32, callThreshold, "HEARTH_CALL_THRESHOLD", "--call-threshold", 1000,                                             \
+  X(u32, callThreshold, "HEARTH_CALL_THRESHOLD", "--call-threshold", 5000,                                             \
     "Calls after which a method is optimized")                                                                         \
   X(u32, loopThreshold, "HEARTH_LOOP_THRESHOLD", "--loop-threshold", 20000,                                            \
     "Loop iterations after which a running method is optimized")                                                       \
@@ -23,6 +23,10 @@ enum class TierPolicy : u8 { kDefault, kBaseline, kOptimized };
     "Collect and verify the heap at every Nth allocation; 0 is off")                                                   \
   X(u32, gcTrace, "HEARTH_GC_TRACE", "--gc-trace", 0,                                                                  \
     "1 prints a line for each collection to stderr")                                                                   \
+  X(u32, jitTrace, "HEARTH_JIT_TRACE", "--jit-trace", 0,                                                               \
+    "1 prints a line for each optimized method to stderr, 2 for baseline code too")                                    \
+  X(u32, verifyIr, "HEARTH_VERIFY_IR", "--verify-ir", 0,                                                               \
+    "1 checks the IR of each method before it is compiled, and aborts if it is malformed")                             \
   X(u32, perfMap, "HEARTH_PERF_MAP", "--perf-map", 0,                                                                  \
     "1 lists generated code in /tmp/perf-PID.map, where perf looks for its names")                                     \
   X(std::string, dump, "HEARTH_DUMP", "--dump", "",                                                                    \

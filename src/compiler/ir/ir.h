@@ -140,8 +140,8 @@ enum Flag : u16 {
   kVolatile = 1 << 0,
   // Load: the location never changes once the address can be computed.
   kInvariant = 1 << 1,
-  // Load, Store: the address may be null, and the hardware fault is the check. Never inside a region. The range that
-  // covers the instruction should name its site.
+  // Load, Store: the address may be null, and the hardware fault is the check. In optimized code, never inside a
+  // region. The range that covers the instruction names its site.
   kMayFault = 1 << 2,
   // The Ptr result is not null.
   kNonNull = 1 << 3,

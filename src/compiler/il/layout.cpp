@@ -1,0 +1,167 @@
+#include "compiler/il/layout.h"
+
+#include <algorithm>
+
+namespace hearth::il {
+
+Layout::Layout(const MethodBody& body, u32 argumentCount)
+    : body(body),
+      argumentCount(argumentCount),
+      variables(argumentCount + body.locals.size()),
+      blockAt_(body.il.size() + 1, kNone) {
+  if (body.il.empty()) refuse("the method has no code");
+  markStart(0);
+  markClauses();
+  std::vector<u32> instructionOffsets;
+  instructionOffsets.reserve(body.il.size());
+  for (u32 offset = 0; offset < body.il.size();) {
+    const Instruction instruction = decode(body.il, offset);
+    instructionOffsets.push_back(offset);
+    noteInstruction(instruction);
+    offset = instruction.next;
+  }
+  makeBlocks(instructionOffsets);
+  linkBlocks();
+  nestLoops();
+}
+
+u32 Layout::variableOf(const Instruction& instruction) const {
+  if (instruction.opcode < Opcode::Ldarg || instruction.opcode > Opcode::Stloc) return kNone;
+  return static_cast<u32>(instruction.operand) + (instruction.opcode >= Opcode::Ldloc ? argumentCount : 0);
+}
+
+u32 Layout::handlerAround(u32 offset) const {
+  for (u32 index = 0; index < body.clauses.size(); index++) {
+    if (handlerContains(body.clauses[index], offset) || filterContains(body.clauses[index], offset)) return index;
+  }
+  return kNone;
+}
+
+u32 Layout::tryAround(u32 offset, u32 first) const {
+  for (u32 index = first; index < body.clauses.size(); index++) {
+    if (tryContains(body.clauses[index], offset)) return index;
+  }
+  return kNone;
+}
+
+// The end of the code counts as a start too, which no block gets.
+void Layout::markStart(i64 offset) {
+  if (offset < 0 || offset > std::ssize(body.il)) refuse("a branch or clause reaches outside the code");
+  blockAt_[offset] = 0;
+}
+
+void Layout::markClauses() {
+  for (const ExceptionClause& clause : body.clauses) {
+    if (clause.tryLength == 0 || clause.handlerLength == 0) refuse("a clause is empty");
+    if (tryContains(clause, clause.handlerOffset) || handlerContains(clause, clause.tryOffset)) {
+      refuse("a handler overlaps the code that it protects");
+    }
+    markStart(clause.tryOffset);
+    markStart(i64{clause.tryOffset} + clause.tryLength);
+    markStart(clause.handlerOffset);
+    markStart(i64{clause.handlerOffset} + clause.handlerLength);
+    if (clause.kind == ClauseKind::Filter) {
+      if (clause.filterOffset >= clause.handlerOffset) refuse("a filter does not precede its handler");
+      markStart(clause.filterOffset);
+      hasFilters = true;
+    }
+  }
+}
+
+void Layout::noteInstruction(const Instruction& instruction) {
+  using enum Opcode;
+  const Opcode opcode = instruction.opcode;
+  if (const u32 index = variableOf(instruction); index != kNone) {
+    if (index >= (opcode >= Ldloc ? variables.size() : argumentCount)) refuse("no such variable");
+    VariableUse& use = variables[index];
+    use.stores += opcode == Starg || opcode == Stloc ? 1 : 0;
+    use.isAddressTaken |= opcode == Ldarga || opcode == Ldloca;
+    use.isUsedInFilter |= hasFilters && std::ranges::any_of(body.clauses, [&](const ExceptionClause& clause) {
+                            return filterContains(clause, instruction.offset);
+                          });
+    return;
+  }
+  canReturn |= opcode == Ret || opcode == Jmp;
+  needsOwnFrame |= opcode == Localloc || opcode == Jmp || opcode == Arglist;
+  const u32 targets = instruction.targetCount();
+  for (u32 index = 0; index < targets; index++) markStart(instruction.target(index));
+  if (targets != 0 || opcode == Switch || !instruction.fallsThrough()) markStart(instruction.next);
+}
+
+void Layout::makeBlocks(std::span<const u32> instructionOffsets) {
+  const auto size = static_cast<u32>(body.il.size());
+  blockAt_[size] = kNone;
+  const auto starts = std::ranges::count(blockAt_, 0U);
+  blocks.reserve(starts);
+  for (const u32 offset : instructionOffsets) {
+    if (blockAt_[offset] != kNone) {
+      if (!blocks.empty()) blocks.back().end = offset;
+      blockAt_[offset] = static_cast<u32>(blocks.size());
+      blocks.push_back({.start = offset, .end = size});
+    }
+    blocks.back().last = offset;
+  }
+  if (std::ssize(blocks) != starts) refuse("a branch or clause points into an instruction");
+}
+
+void Layout::linkBlocks() {
+  blocks[0].predecessors = 1;
+  for (Block& block : blocks) {
+    const Instruction last = decode(body.il, block.last);
+    block.returns = last.opcode == Opcode::Ret || last.opcode == Opcode::Jmp;
+    // Code that falls off the end is refused only if it can be reached.
+    if (last.fallsThrough() && block.end < body.il.size()) blocks[blockAt(block.end)].predecessors++;
+    for (u32 index = 0; index < last.targetCount(); index++) {
+      const auto offset = static_cast<u32>(last.target(index));
+      if (blockAt(offset) == kNone) refuse("a branch goes to the end of the code");
+      checkEdge(last, offset);
+      Block& target = blocks[blockAt(offset)];
+      target.predecessors++;
+      if (offset > block.start) continue;
+      if (!target.isLoopHeader) {
+        target.isLoopHeader = true;
+        target.loop = static_cast<u32>(loops.size());
+        loops.push_back({.header = blockAt(offset), .start = offset});
+      }
+      loops[target.loop].end = block.end;
+    }
+  }
+}
+
+void Layout::checkEdge(const Instruction& from, u32 to) const {
+  for (const ExceptionClause& clause : body.clauses) {
+    const bool wasInHandler = handlerContains(clause, from.offset);
+    const bool isInHandler = handlerContains(clause, to);
+    if (filterContains(clause, from.offset) != filterContains(clause, to)) refuse("a branch crosses a filter's edge");
+    if (isInHandler && !wasInHandler) refuse("a branch enters a handler");
+    if (wasInHandler && !isInHandler && (isCleanup(clause) || from.opcode != Opcode::Leave)) {
+      refuse("a branch leaves a handler");
+    }
+    if (from.opcode != Opcode::Leave && tryContains(clause, from.offset) && !tryContains(clause, to)) {
+      refuse("a branch leaves a protected region");
+    }
+  }
+}
+
+void Layout::nestLoops() {
+  if (loops.empty()) return;
+  std::ranges::sort(loops, {}, &Loop::start);
+  std::vector<u32> open;
+  for (auto index = static_cast<u32>(loops.size()); index-- > 0;) {
+    while (!open.empty() && loops[open.back()].start < loops[index].end) {
+      loops[index].end = std::max(loops[index].end, loops[open.back()].end);
+      loops[open.back()].parent = index;
+      open.pop_back();
+    }
+    open.push_back(index);
+  }
+  u32 current = kNone;
+  u32 next = 0;
+  for (Block& block : blocks) {
+    while (current != kNone && !loops[current].contains(block.start)) current = loops[current].parent;
+    if (block.isLoopHeader) current = next++;
+    block.loop = current;
+  }
+}
+
+}  // namespace hearth::il

@@ -1,0 +1,105 @@
+#include "compiler/import/inliner.h"
+
+#include <algorithm>
+
+#include "compiler/import/method_importer.h"
+#include "runtime/code_provider.h"
+#include "runtime/type_init.h"
+#include "types/load_context.h"
+#include "types/method_desc.h"
+
+namespace hearth {
+namespace {
+
+// Sizes are bytes of IL.
+constexpr u32 kAccessorSize = 16;  // no larger than the call
+constexpr u32 kMaxSize = 1000;
+constexpr u32 kMaxDepth = 14;
+
+// In IR values. Past the first, a function takes only what is small or asks for it.
+constexpr u32 kComfortableFunctionSize = 5000;
+constexpr u32 kMaxFunctionSize = 20000;
+
+bool canInline(const Emitter& emitter, MethodDesc* callee) {
+  if (callee->kind() != MethodKind::Il || !callee->hasBody() || callee->ilSize() > kMaxSize) return false;
+  if (emitter.frame->depth >= kMaxDepth || emitter.function().valueCount > kMaxFunctionSize) return false;
+  if (callee->isSynchronized() || callee->requiresSecurityObject() || callee->isNoOptimization()) return false;
+  // The comparison is of definitions, which also stops a method that recurses on ever larger types.
+  u32 recursions = 0;
+  for (const InlineFrame* frame = emitter.frame; frame != nullptr; frame = frame->caller) {
+    if (frame->method == callee) return false;
+    recursions += frame->method->token() == callee->token() && frame->method->module() == callee->module() ? 1 : 0;
+  }
+  return recursions < 3 && !nativeBindings->covers(callee) && isModuleInitialized(callee->module());
+}
+
+// Code that never ran gets no inlining of its own, and so counts for less.
+u32 effectiveSize(MethodDesc* callee, const il::Layout& layout) {
+  const MethodProfile* profile = MethodProfile::of(callee);
+  u32 size = 0;
+  for (size_t index = 0; index < layout.blocks.size(); index++) {
+    const u32 bytes = layout.blocks[index].end - layout.blocks[index].start;
+    size += profile != nullptr && profile->blockCounts[index] == 0 ? bytes / 3 : bytes;
+  }
+  return size;
+}
+
+u32 allowedSize(const Emitter& emitter, const MethodDesc* callee, const il::Layout& layout) {
+  if (!emitter.favorsSpeed()) return kAccessorSize;
+  if (callee->isAggressiveInlining()) return kMaxSize;
+  if (emitter.function().valueCount > kComfortableFunctionSize || emitter.frequency < 0.05) return 2 * kAccessorSize;
+  // A call is a small part of the cost of a loop.
+  if (emitter.frequency < 0.3 || !layout.loops.empty()) return 100;
+  return emitter.frequency < 2 ? 180 : 300;
+}
+
+// Takes back whatever an import emitted before it failed. Its blocks are dropped later, as nothing reaches them.
+class Checkpoint {
+ public:
+  explicit Checkpoint(Emitter& emitter)
+      : emitter_(emitter),
+        block_(emitter.block()),
+        length_(block_->instructions.size()),
+        modules_(emitter.modulesToInitialize.size()) {}
+
+  [[nodiscard]] bool needsMoreModules() const { return emitter_.modulesToInitialize.size() != modules_; }
+
+  void restore() {
+    block_->instructions.resize(length_);
+    block_->targets.clear();
+    block_->weights.clear();
+    emitter_.setBlock(block_);
+    emitter_.modulesToInitialize.resize(modules_);
+  }
+
+ private:
+  Emitter& emitter_;
+  ir::Block* block_;
+  size_t length_;
+  size_t modules_;
+};
+
+}  // namespace
+
+InlineAttempt tryInline(Emitter& emitter, MethodDesc* callee, std::span<const Operand> arguments, bool isTail) {
+  if (emitter.isPathEnded() || !canInline(emitter, callee)) return {};
+  Checkpoint checkpoint(emitter);
+  try {
+    const NoAssemblyLoads noLoads;
+    const MethodBody body = emitter.view.bodyOf(callee);
+    const il::Layout layout(body, static_cast<u32>(arguments.size()));
+    if (!layout.canReturn) return {.result = std::nullopt, .neverReturns = true};
+    // What a catch clause sees, and where a trace ends, depends on the method that the frame belongs to.
+    if (callee->isNoInlining() || !std::ranges::all_of(body.clauses, il::isCleanup) || layout.needsOwnFrame ||
+        effectiveSize(callee, layout) > allowedSize(emitter, callee, layout)) {
+      return {};
+    }
+    const Operand result = MethodImporter(emitter, callee, layout).importInlined(arguments, isTail);
+    if (!checkpoint.needsMoreModules()) return {.result = result};
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the call will report it, if it is ever made
+  }
+  checkpoint.restore();
+  return {};
+}
+
+}  // namespace hearth

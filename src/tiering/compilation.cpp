@@ -1,0 +1,82 @@
+#include "tiering/compilation.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "baseline/baseline.h"
+#include "compiler/ir/printer.h"
+#include "compiler/ir/verifier.h"
+#include "gc/mutator.h"
+#include "runtime/code_heap.h"
+#include "support/error.h"
+#include "support/options.h"
+#include "tiering/optimizer_module.h"
+#include "types/type_names.h"
+
+namespace hearth {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::string titleOf(const ImportRequest& request) {
+  std::string title = methodName(request.method);
+  if (request.kind == CodeKind::LoopEntry) title += fmt::format(" loop {}", request.part);
+  if (request.kind == CodeKind::Filter) title += fmt::format(" filter {}", request.part);
+  return title + (request.tier == Tier::Baseline ? ", baseline" : ", optimized");
+}
+
+}  // namespace
+
+Compilation::Compilation(const ImportRequest& request)
+    : request_(request),
+      start_(Clock::now()),
+      isDumped_(!options().dump.empty() && matchesMethodPattern(options().dump, shortMethodName(request.method))) {
+  try {
+    imported_ = importMethod(request);
+  } catch (const Error& error) {
+    if (isDumped_)
+      fmt::print(stderr, "{} does not compile: {} {}\n", titleOf(request), error.message(), error.subject());
+    throw;
+  }
+  ir::Function& function = *imported_.function;
+  if (isDumped_) {
+    function.name = titleOf(request);
+    fmt::print(stderr, "{}\n", ir::print(function));
+  }
+  if (options().verifyIr != 0) {
+    const std::string violation = ir::findViolation(function);
+    if (!violation.empty()) fatal("bad IR for {}: {}", titleOf(request), violation);
+  }
+}
+
+const void* Compilation::finish() {
+  CompiledCode code;
+  if (request_.tier == Tier::Baseline) {
+    code = baseline::compile(*imported_.function);
+  } else {
+    const gc::SafeRegion safe;
+    std::string llvmIr;
+    optimizer::Outcome outcome = loadOptimizer().compile(*imported_.function, isDumped_ ? &llvmIr : nullptr);
+    if (!outcome) {
+      fmt::print(stderr, "hearth: {} stays unoptimized: {}\n", methodName(request_.method), outcome.failure);
+      return nullptr;
+    }
+    if (isDumped_) fmt::print(stderr, "{}\n", llvmIr);
+    code = std::move(outcome.code);
+  }
+  if (isDumped_) fmt::print(stderr, "{}\n{}\n", titleOf(request_), loadOptimizer().disassemble(code, describe));
+  if (options().jitTrace > (request_.tier == Tier::Baseline ? 1 : 0)) trace(code);
+  const gc::HeapAccess access;
+  return installCode(std::move(code));
+}
+
+void Compilation::trace(const CompiledCode& code) const {
+  using Milliseconds = std::chrono::duration<double, std::milli>;
+  static const Clock::time_point first = start_;
+  fmt::print(stderr, "jit: at {:.1f} ms, in {:.2f} ms, {} values to {} bytes: {}\n",
+             Milliseconds(start_ - first).count(), Milliseconds(Clock::now() - start_).count(),
+             imported_.function->valueCount, code.bytes.size(), titleOf(request_));
+}
+
+}  // namespace hearth

@@ -1,0 +1,203 @@
+#include "tiering/optimization_queue.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "gc/mutator.h"
+#include "runtime/boundary.h"
+#include "runtime/thread.h"
+#include "support/mutex.h"
+#include "support/options.h"
+#include "tiering/compilation.h"
+#include "types/load_context.h"
+#include "types/method_desc.h"
+
+namespace hearth {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+constexpr size_t kCompilerStackSize = size_t{16} << 20;
+constexpr u32 kNever = std::numeric_limits<u32>::max();
+
+// How long a job is watched before its heat is believed, and before it is dropped for having none.
+constexpr auto kMinObservation = 300us;
+constexpr auto kMaxIdleTime = 20ms;
+
+// A loop that starts this often is better compiled with what surrounds it.
+constexpr u32 kMinRestarts = 3;
+// Unless each run takes more iterations than this, which hides the cost of entering it from baseline code.
+constexpr u32 kLongRun = 100'000;
+
+// A method this small is inlined wherever it is hot, so its callers go first.
+constexpr u32 kInlinedSize = 32;
+
+struct Job {
+  MethodProfile* profile = nullptr;
+  u32 loop = kNone;
+  std::unique_ptr<Compilation> imported = nullptr;
+  Clock::time_point observedAt;
+  u32 observedBlocks = 0;
+  double heat = 0;
+
+  [[nodiscard]] ImportRequest request() const {
+    return {profile->method, Tier::Optimized, loop == kNone ? CodeKind::Method : CodeKind::LoopEntry, loop};
+  }
+};
+
+u32 blocksExecuted(const MethodProfile& profile) {
+  return std::accumulate(profile.blockCounts.begin(), profile.blockCounts.end(), 0U);
+}
+
+u32 after(u32 count, u32 more) { return count > kNever - more ? kNever : count + more; }
+
+void askAgainLater(MethodProfile& profile, u32 loop) {
+  if (loop == kNone) {
+    profile.callLimit = after(profile.calls, options().callThreshold);
+  } else {
+    profile.loops[loop].limit = after(profile.blockCounts[profile.loops[loop].header], options().loopThreshold);
+  }
+}
+
+class Queue {
+ public:
+  // Does nothing if that code has been asked for already.
+  void request(MethodProfile& profile, u32 loop) {
+    bool& isRequested = loop == kNone ? profile.isRequested : profile.loops[loop].isRequested;
+    if (std::atomic_ref(isRequested).exchange(true) || profile.method->isNoOptimization()) return;
+    Job job{.profile = &profile, .loop = loop, .observedAt = Clock::now(), .observedBlocks = blocksExecuted(profile)};
+    // The IL of a DynamicMethod comes from managed code, which the background thread must not run.
+    if (profile.method->kind() == MethodKind::Dynamic) job.imported = std::make_unique<Compilation>(job.request());
+
+    const LockGuard guard(lock_);
+    jobs_.push_back(std::move(job));
+    arrived_.notifyOne();
+    if (!std::exchange(hasThread_, true)) {
+      Thread::startInternal(ThreadKind::Hidden, "Hearth optimizer", [this] { serve(); }, kCompilerStackSize);
+    }
+  }
+
+ private:
+  [[noreturn]] void serve() {
+    const gc::IdleRegion idle;
+    for (;;) {
+      Job job = takeHottest();
+      const void* code = compile(job);
+      if (code == nullptr) continue;
+      if (job.loop == kNone) {
+        job.profile->method->code.store(code, std::memory_order_release);
+      } else {
+        job.profile->loops[job.loop].code.store(code, std::memory_order_release);
+        job.profile->loops[job.loop].limit = 0;
+      }
+    }
+  }
+
+  static const void* compile(Job& job) {
+    try {
+      const NoAssemblyLoads noLoads;
+      return job.imported != nullptr ? job.imported->finish() : Compilation(job.request()).finish();
+    } catch (const std::exception&) {
+      // Optimized code can name what baseline code has not needed. The baseline code is right, and stays.
+      return nullptr;
+    }
+  }
+
+  Job takeHottest() {
+    const LockGuard guard(lock_);
+    for (;;) {
+      arrived_.waitUntil(lock_, [&] { return !jobs_.empty(); });
+      const Clock::time_point now = Clock::now();
+      std::erase_if(jobs_, [&](Job& job) { return !observe(job, now); });
+      const auto hottest = std::ranges::max_element(jobs_, {}, &Job::heat);
+      if (hottest != jobs_.end() && hottest->heat > 0) {
+        Job job = std::move(*hottest);
+        jobs_.erase(hottest);
+        return job;
+      }
+      arrived_.wait(lock_, std::chrono::nanoseconds(kMinObservation).count());
+    }
+  }
+
+  // Updates the heat. False if the job is withdrawn.
+  static bool observe(Job& job, Clock::time_point now) {
+    MethodProfile& profile = *job.profile;
+    const auto elapsed = now - job.observedAt;
+    if (elapsed < kMinObservation) return true;
+    const u32 blocks = blocksExecuted(profile);
+    job.heat = (blocks - job.observedBlocks) / std::chrono::duration<double>(elapsed).count();
+    if (job.loop == kNone && profile.loops.empty() && profile.method->ilSize() <= kInlinedSize) job.heat /= 16;
+    if (blocks != job.observedBlocks) {
+      job.observedAt = now;
+      job.observedBlocks = blocks;
+    } else if (elapsed > kMaxIdleTime) {
+      (job.loop == kNone ? profile.isRequested : profile.loops[job.loop].isRequested) = false;
+      askAgainLater(profile, job.loop);
+      return false;
+    }
+    return true;
+  }
+
+  Mutex lock_;
+  ConditionVariable arrived_;
+  std::vector<Job> jobs_;
+  bool hasThread_ = false;
+};
+
+// CoreLib reads errno in a call of its own, after the one that set it.
+void request(MethodProfile& profile, u32 loop) {
+  static auto* const queue = new Queue;
+  const int error = errno;
+  queue->request(profile, loop);
+  errno = error;
+}
+
+void onHotMethod(MethodProfile* profile) {
+  profile->callLimit = kNever;
+  request(*profile, kNone);
+}
+
+// The largest piece of the method around the loop that control enters often enough to pick up new code soon.
+u32 chooseUnit(const MethodProfile& profile, u32 hotLoop) {
+  auto countOf = [&](u32 loop) {
+    return loop == kNone ? profile.calls : profile.blockCounts[profile.loops[loop].header];
+  };
+  u32 unit = hotLoop;
+  for (u32 outer = hotLoop; outer != kNone;) {
+    outer = profile.loops[outer].parent;
+    if (countOf(outer) < kMinRestarts || countOf(hotLoop) / countOf(outer) > kLongRun) break;
+    if (outer == kNone || profile.loops[outer].canBeEntered) unit = outer;
+  }
+  return unit;
+}
+
+const void* onHotLoop(MethodProfile* profile, u32 index) {
+  LoopProfile& loop = profile->loops[index];
+  if (const void* code = loop.code.load(std::memory_order_acquire)) {
+    loop.limit = 0;
+    return code;
+  }
+  askAgainLater(*profile, index);
+  u32 unit = chooseUnit(*profile, index);
+  // If the larger piece has its code and this frame still spins here, it will not get there soon.
+  const bool isCompiled = unit == kNone ? profile->method->code.load() != profile->baselineCode
+                                        : profile->loops[unit].code.load() != nullptr;
+  if (isCompiled && ++loop.missedChances > 8) unit = index;
+  request(*profile, unit == kNone || profile->loops[unit].canBeEntered ? unit : kNone);
+  return nullptr;
+}
+
+}  // namespace
+
+const TieringHooks& optimizationHooks() {
+  static const TieringHooks hooks{options().callThreshold, options().loopThreshold, HEARTH_ROUTINE(onHotMethod),
+                                  HEARTH_ROUTINE(onHotLoop)};
+  return hooks;
+}
+
+}  // namespace hearth
