@@ -7,11 +7,13 @@ namespace hearth {
 namespace {
 
 using Emit = std::function<Value(Builder&, Value, Value)>;
+template <typename Result, typename Left, typename Right>
+using Expect = std::type_identity_t<std::function<std::optional<Result>(Left, Right)>>;
 
 // Runs an operation on all pairs of samples, and again with a constant on either side. `expect` gives nothing for
 // operands that the operation does not accept.
 template <typename Result, typename Left, typename Right = Left>
-void checkBinary(BackendTest& test, const Emit& emit, const std::function<std::optional<Result>(Left, Right)>& expect) {
+void checkBinary(BackendTest& test, const Emit& emit, const Expect<Result, Left, Right>& expect) {
   auto check = [&](Result (*code)(Left, Right), const std::vector<Left>& lefts, const std::vector<Right>& rights) {
     for (const Left a : lefts) {
       for (const Right b : rights) {
@@ -26,15 +28,16 @@ void checkBinary(BackendTest& test, const Emit& emit, const std::function<std::o
   for (const i64 number : {i64{0}, i64{-77}, i64{0x123456789A}}) {
     const auto left = static_cast<Left>(number);
     const auto right = static_cast<Right>(number);
-    check(test.compile<Result, Left, Right>([&](Builder& b, Values in) { return emit(b, in[0], constantOf(b, right)); }),
-          samples<Left>(), {right});
+    check(
+        test.compile<Result, Left, Right>([&](Builder& b, Values in) { return emit(b, in[0], constantOf(b, right)); }),
+        samples<Left>(), {right});
     check(test.compile<Result, Left, Right>([&](Builder& b, Values in) { return emit(b, constantOf(b, left), in[1]); }),
           {left}, samples<Right>());
   }
 }
 
 template <typename T, typename Right = T>
-void checkOp(BackendTest& test, Op op, const std::type_identity_t<std::function<std::optional<T>(T, Right)>>& expect) {
+void checkOp(BackendTest& test, Op op, const Expect<T, T, Right>& expect) {
   SCOPED_TRACE(static_cast<int>(op));
   checkBinary<T, T, Right>(
       test, [&](Builder& b, Value left, Value right) { return b.emit(op, typeOf<T>(), {left, right}); }, expect);
@@ -170,7 +173,8 @@ void checkOverflows(BackendTest& test) {
   using enum ir::Overflow;
   auto emit = [](ir::Overflow forSigned, ir::Overflow forUnsigned) {
     const auto kind = static_cast<i64>(std::is_signed_v<T> ? forSigned : forUnsigned);
-    return [kind](Builder& b, Value left, Value right) { return b.emit(Op::Overflows, Type::I32, {left, right}, kind); };
+    return
+        [kind](Builder& b, Value left, Value right) { return b.emit(Op::Overflows, Type::I32, {left, right}, kind); };
   };
   checkTest<T>(test, emit(Add, AddU), [](T a, T b) { return __builtin_add_overflow(a, b, &a); });
   checkTest<T>(test, emit(Sub, SubU), [](T a, T b) { return __builtin_sub_overflow(a, b, &a); });

@@ -55,7 +55,9 @@ Numbers unpack(Lane lane, const Bytes& bytes, u32 count) {
 
 Number fit(Lane lane, Number number) { return unpack(lane, pack(lane, {number}), 1)[0]; }
 u64 wordOf(Number number) { return static_cast<u64>(static_cast<__int128>(number)); }
-Number lowestOf(Lane lane) { return ir::isUnsigned(lane) ? 0 : -std::ldexp(1.0L, 8 * static_cast<int>(sizeOf(lane)) - 1); }
+Number lowestOf(Lane lane) {
+  return ir::isUnsigned(lane) ? 0 : -std::ldexp(1.0L, 8 * static_cast<int>(sizeOf(lane)) - 1);
+}
 Number highestOf(Lane lane) { return lowestOf(lane) + std::ldexp(1.0L, 8 * static_cast<int>(sizeOf(lane))) - 1; }
 Number saturate(Lane lane, Number number) { return std::clamp(number, lowestOf(lane), highestOf(lane)); }
 
@@ -89,7 +91,7 @@ class VectorCheck {
       return Numbers(values.begin(), values.end());
     });
     for (size_t round = 0; round < pool.size() * pool.size(); round++) {
-      Inputs inputs{.scalar = static_cast<i32>(round) % scalarLimit};
+      Inputs inputs{{}, {}, static_cast<i32>(round) % scalarLimit};
       for (size_t index = 0; index < ir::laneCount(type, in); index++) {
         inputs.a.push_back(pool[(round + index) % pool.size()]);
         inputs.b.push_back(pool[(round / pool.size() + 3 * index) % pool.size()]);
@@ -101,8 +103,8 @@ class VectorCheck {
         const Number expected = fit(out, expect(inputs, index));
         const bool isSame = actual[index] == expected && std::signbit(actual[index]) == std::signbit(expected);
         ASSERT_TRUE(isSame || (std::isnan(actual[index]) && std::isnan(expected)))
-            << what << " on " << count << " lanes of type " << static_cast<int>(lane) << ", lane " << index << " of round "
-            << round << ": " << actual[index] << " instead of " << expected;
+            << what << " on " << count << " lanes of type " << static_cast<int>(lane) << ", lane " << index
+            << " of round " << round << ": " << actual[index] << " instead of " << expected;
       }
     }
   }
@@ -207,7 +209,8 @@ TEST_P(BackendTest, VectorBitsAndShifts) {
     v.check(
         "ShiftRight", v.lane, v.lane, width,
         [&](Builder& b, Value x, Value, Value count) {
-          return v.emit(b, VectorOp::ShiftRight, v.type, {v.emit(b, VectorOp::ShiftRight, v.type, {x, count}), b.int32(1)});
+          return v.emit(b, VectorOp::ShiftRight, v.type,
+                        {v.emit(b, VectorOp::ShiftRight, v.type, {x, count}), b.int32(1)});
         },
         [](const Inputs& in, u32 i) { return std::floor(std::ldexp(in.a[i], -in.scalar - 1)); });
   });
@@ -238,7 +241,8 @@ TEST_P(BackendTest, VectorLaneMovement) {
       return v.emit(b, VectorOp::Extract, ir::scalarTypeOf(v.lane), {vector, index});
     };
     v.check(
-        "Extract", v.lane, v.scalarLane(), count, [&](Builder& b, Value x, Value, Value at) { return extract(b, x, at); },
+        "Extract", v.lane, v.scalarLane(), count,
+        [&](Builder& b, Value x, Value, Value at) { return extract(b, x, at); },
         [](const Inputs& in, u32) { return in.a[in.scalar]; });
     v.check(
         "Insert", v.lane, v.lane, count,
@@ -248,7 +252,9 @@ TEST_P(BackendTest, VectorLaneMovement) {
         [](const Inputs& in, u32 i) { return static_cast<i32>(i) == in.scalar ? in.b[1] : in.a[i]; });
     v.check(
         "Broadcast", v.lane, v.lane, count,
-        [&](Builder& b, Value x, Value, Value at) { return v.emit(b, VectorOp::Broadcast, v.type, {extract(b, x, at)}); },
+        [&](Builder& b, Value x, Value, Value at) {
+          return v.emit(b, VectorOp::Broadcast, v.type, {extract(b, x, at)});
+        },
         [](const Inputs& in, u32) { return in.a[in.scalar]; });
     v.check(
         "Build", v.lane, v.lane, 1,
