@@ -1,7 +1,5 @@
 #include "host/run.h"
 
-#include <algorithm>
-#include <array>
 #include <cstdlib>
 
 #include "compiler/stubs/interop/native_library.h"
@@ -9,7 +7,6 @@
 #include "corelib/bindings.h"
 #include "gc/collector.h"
 #include "metadata/metadata.h"
-#include "runtime/allocation.h"
 #include "runtime/boundary.h"
 #include "runtime/entry_points.h"
 #include "runtime/exceptions.h"
@@ -71,22 +68,8 @@ void startRuntime(const LaunchPlan& plan) {
   preallocateExceptions();
 }
 
-void setCoreLibStatic(std::string_view type, std::string_view field, Object* value) {
-  *static_cast<Object**>(staticAddress(coreField(type, field))) = value;
-}
-
-// CoreLib probes this table before it asks the runtime. With these two numbers first, every probe misses.
-Array* newEmptyCastCache() {
-  constexpr i64 kLength = 18;
-  constexpr std::array kHashShiftAndMask{63, 1};
-  Array* table = newArray(arrayOf(coreType(CoreType::Int32)), kLength);
-  std::ranges::copy(kHashShiftAndMask, table->elements<i32>());
-  return table;
-}
-
 void startClassLibrary(const LaunchPlan& plan) {
-  setCoreLibStatic("System.String", "Empty", *literalSlot(u""));
-  setCoreLibStatic("System.Runtime.CompilerServices.CastHelpers", "s_table", newEmptyCastCache());
+  *static_cast<Object**>(staticAddress(coreField("System.String", "Empty"))) = *literalSlot(u"");
   Utf16List names;
   Utf16List values;
   for (const auto& [name, value] : plan.properties) {
