@@ -5,9 +5,9 @@
 #include "compiler/import/calls.h"
 #include "compiler/import/intrinsics.h"
 #include "compiler/import/objects.h"
+#include "runtime/code_support.h"
 #include "types/core_types.h"
 #include "types/method_desc.h"
-#include "types/type_loader.h"
 
 namespace hearth {
 namespace {
@@ -88,9 +88,12 @@ void emitCopyBlock(Emitter& emitter, const Operand& to, const Operand& from, con
 }
 
 void emitFillBlock(Emitter& emitter, const Operand& to, const Operand& byte, const Operand& size) {
-  std::array arguments{untyped(emitter, to), blockSize(emitter, size), byte};
-  MethodDesc* fill = coreMethod("System.SpanHelpers", "Fill", arguments.size());
-  emitCall(emitter, instantiate(fill, TypeHandle(coreType(CoreType::Byte))), arguments);
+  Value bytes = blockSize(emitter, size).value();
+  Value address = emitter.scalarAs(Type::Ptr, to);
+  Value isNull = emitter.compare(ir::Condition::Eq, address, emitter.null());
+  Value writes = emitter.compare(ir::Condition::Ne, bytes, emitter.int64(0));
+  emitter.check(Op::ThrowIf, {emitter.binary(Op::And, isNull, writes)}, routines::kThrowNullReference);
+  emitter.emit(Op::Fill, Type::Void, {address, emitter.scalarAs(Type::I32, byte), bytes});
 }
 
 Result expandUnsafe(const IntrinsicCall& call) {
