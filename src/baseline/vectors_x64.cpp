@@ -49,8 +49,9 @@ constexpr ByLane instructionsFor(VectorOp op) {
     case VectorOp::Equal: return bySize(kIdPcmpeqb, kIdPcmpeqw, kIdPcmpeqd, kIdPcmpeqq, kIdCmpps, kIdCmppd);
     case VectorOp::Greater:
     case VectorOp::GreaterOrEqual: return bySize(kIdPcmpgtb, kIdPcmpgtw, kIdPcmpgtd, kIdPcmpgtq, kIdCmpps, kIdCmppd);
-    case VectorOp::SignMask: return bySize(kIdPmovmskb, kIdPmovmskb, kIdMovmskps, kIdMovmskpd, kIdMovmskps, kIdMovmskpd);
-    case VectorOp::Narrow: return bySize(0, kIdPackuswb, kIdPackusdw, kIdShufps);
+    case VectorOp::SignMask:
+      return bySize(kIdPmovmskb, kIdPmovmskb, kIdMovmskps, kIdMovmskpd, kIdMovmskps, kIdMovmskpd);
+    case VectorOp::Narrow: return bySize(0, kIdPackuswb, kIdPackusdw, 0);
     case VectorOp::Widen:
       return {kIdPmovsxbw, kIdPmovzxbw, kIdPmovsxwd, kIdPmovzxwd, kIdPmovsxdq, kIdPmovzxdq, 0, 0, kIdCvtps2pd};
     case VectorOp::IntToFloat: return {0, 0, 0, 0, kIdCvtdq2ps};
@@ -105,7 +106,8 @@ bool Generator::emitInlineVector(ConstValue instruction, VectorOperation operati
     case VectorOp::Build: emitBuild(instruction, lane); return true;
     case VectorOp::Broadcast: emitBroadcast(instruction, lane); return true;
     case VectorOp::Extract:
-      loadScalar(instruction, ir::memoryTypeOf(lane), placeOfLane(registers_.useVector(operands[0]), lane, operands[1]));
+      loadScalar(instruction, ir::memoryTypeOf(lane),
+                 placeOfLane(registers_.useVector(operands[0]), lane, operands[1]));
       return true;
     case VectorOp::Insert:
       copyToResult(0, operands[0], 0, ir::sizeOf(instruction->type));
@@ -153,7 +155,8 @@ bool Generator::emitLanewise(ConstValue instruction, VectorOperation operation) 
   if (op == VectorOp::Equal && ir::isFloat(operation.lane)) immediate = Imm(x86::CmpImm::kEQ);
   if (op == VectorOp::Greater) immediate = Imm(x86::CmpImm::kLT);
   if (op == VectorOp::GreaterOrEqual) immediate = Imm(x86::CmpImm::kLE);
-  if (op == VectorOp::AndNot || op == VectorOp::Greater || op == VectorOp::GreaterOrEqual) std::swap(homes[0], homes[1]);
+  if (op == VectorOp::AndNot || op == VectorOp::Greater || op == VectorOp::GreaterOrEqual)
+    std::swap(homes[0], homes[1]);
 
   for (i32 part = 0; part < bytesOf(instruction); part += kPart) {
     const x86::Mem last = inFrame(homes[count - 1] + part);

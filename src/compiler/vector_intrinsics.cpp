@@ -10,6 +10,7 @@
 #include "compiler/vector_builder.h"
 #include "support/cpu_features.h"
 #include "types/method_desc.h"
+#include "types/type_loader.h"
 
 namespace hearth {
 namespace {
@@ -44,7 +45,7 @@ u32 vectorBytesOf(const MethodTable& type) {
   std::string_view name = type.name();
   if (!name.starts_with("Vector") || !type.isCoreLib()) return 0;
   if (name.ends_with("`1")) name.remove_suffix(2);
-  if (name == "Vector") return cpuFeatures().avx2 ? 32 : 16;
+  if (name == "Vector") return numericsVectorSize();
   if (name == "Vector64") return 8;
   if (name == "Vector128") return 16;
   if (name == "Vector256") return 32;
@@ -287,7 +288,8 @@ bool isMet(Needs needs, const Call& call) {
     case Needs::Nothing: return true;
     case Needs::Floats: return ir::isFloat(lane);
     case Needs::FusedMulAdd: return cpuFeatures().fma;
-    case Needs::HalfSizedLanes: return call.resultLane != lane && call.resultLane == ir::resized(lane, sizeOf(lane) / 2);
+    case Needs::HalfSizedLanes:
+      return call.resultLane != lane && call.resultLane == ir::resized(lane, sizeOf(lane) / 2);
   }
   return false;
 }

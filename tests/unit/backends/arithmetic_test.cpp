@@ -140,7 +140,7 @@ bool holds(Condition condition, T a, T b) {
   using Unsigned = std::conditional_t<std::is_integral_v<T>, std::conditional_t<sizeof(T) == 4, u32, u64>, T>;
   const auto x = static_cast<Unsigned>(a);
   const auto y = static_cast<Unsigned>(b);
-  const bool answers[] = {a == b, a != b, a<b, a <= b, a> b, a >= b, !(x >= y), !(x > y), !(x <= y), !(x < y)};
+  const bool answers[] = {a == b, a != b, (a < b), a <= b, (a > b), a >= b, !(x >= y), !(x > y), !(x <= y), !(x < y)};
   return answers[static_cast<u8>(condition)];
 }
 
