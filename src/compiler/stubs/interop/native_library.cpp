@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 
+#include <cerrno>
 #include <unordered_map>
 
 #include "compiler/stubs/stub_methods.h"
@@ -171,11 +172,14 @@ void* findExport(void* library, const char* name) {
 
 const void* resolvePInvoke(MethodDesc* method) {
   return stubs::makeOnce(stubs::stubsOf(method).nativeFunction, [=] {
+    // The function may be the one that reads errno.
+    const int error = errno;
     const metadata::Metadata& metadata = method->module()->metadata();
     const metadata::ImplMapRow import = metadata.implMapOf(method->token()).value();
     const std::string library(metadata.moduleRef(import.library()).name());
     const std::string_view entry = import.importName().empty() ? method->name() : import.importName();
     const void* function = findExport(libraryOf(method, library), entry.data());
+    errno = error;
     if (function != nullptr) return function;
     raise(ErrorKind::EntryPointNotFound, "Unable to find an entry point named '{}' in shared library '{}'.", entry,
           library);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/stubs/stub_methods.h"
+#include "metadata/marshal_descriptor.h"
 #include "support/error.h"
 #include "types/field_desc.h"
 #include "types/load_context.h"
@@ -12,53 +13,9 @@
 namespace hearth::interop {
 namespace {
 
-// System.Runtime.InteropServices.UnmanagedType.
-enum class MarshalAs : u8 {
-  Bool = 0x02,
-  I1 = 0x03,
-  U1 = 0x04,
-  I2 = 0x05,
-  U2 = 0x06,
-  Currency = 0x0F,
-  BStr = 0x13,
-  LpStr = 0x14,
-  LpWStr = 0x15,
-  LpTStr = 0x16,
-  ByValTStr = 0x17,
-  ByValArray = 0x1E,
-  FunctionPtr = 0x26,
-  LpArray = 0x2A,
-  LpStruct = 0x2B,
-  CustomMarshaler = 0x2C,
-  LpUtf8Str = 0x30,
-  Default = 0x50,
-};
-
-struct Descriptor {
-  MarshalAs as = MarshalAs::Default;
-  MarshalAs elementAs = MarshalAs::Default;
-  u32 count = 0;
-  std::optional<u32> countParameter = std::nullopt;
-};
-
-// ECMA-335 II.23.4. Any trailing part may be left out.
-Descriptor readDescriptor(metadata::Blob blob) {
-  Descriptor result;
-  metadata::BlobReader reader(blob);
-  auto next = [&] { return reader.atEnd() ? std::nullopt : std::optional(reader.readCompressed()); };
-  auto nextKind = [&] { return static_cast<MarshalAs>(next().value_or(static_cast<u32>(MarshalAs::Default))); };
-  result.as = nextKind();
-  if (result.as == MarshalAs::ByValTStr || result.as == MarshalAs::ByValArray) {
-    result.count = next().value_or(1);
-    result.elementAs = nextKind();
-  } else if (result.as == MarshalAs::LpArray) {
-    result.elementAs = nextKind();
-    result.countParameter = next();
-    result.count = next().value_or(0);
-    if (next() == 0U) result.countParameter.reset();
-  }
-  return result;
-}
+using MarshalAs = metadata::NativeType;
+using metadata::MarshalDescriptor;
+using metadata::readMarshalDescriptor;
 
 enum class Position : u8 { Parameter, Field, Element };
 
@@ -100,8 +57,8 @@ const NativeType* layoutAt(MethodTable* type, u32 depth);
 
 class Describer {
  public:
-  Describer(const Descriptor& descriptor, Position position, bool isWide, u32 depth)
-      : descriptor_(descriptor), as_(descriptor.as), position_(position), isWide_(isWide), depth_(depth) {}
+  Describer(const MarshalDescriptor& descriptor, Position position, bool isWide, u32 depth)
+      : descriptor_(descriptor), as_(descriptor.type), position_(position), isWide_(isWide), depth_(depth) {}
 
   NativeType describe(TypeHandle type) const {
     if (as_ == MarshalAs::CustomMarshaler) refuse(type, "has a custom marshaler, which Hearth does not support");
@@ -118,7 +75,7 @@ class Describer {
 
   NativeType describeValue(MethodTable* type) const {
     if (type->elementType() == ElementType::Boolean) {
-      if (!isOneByte() && as_ != MarshalAs::Bool && as_ != MarshalAs::Default)
+      if (!isOneByte() && as_ != MarshalAs::Bool && as_ != MarshalAs::None)
         refuse(type, "must be paired with I1, U1 or Bool");
       return scalar(NativeKind::Bool, type, isOneByte() ? 1 : 4);
     }
@@ -154,9 +111,9 @@ class Describer {
       text.kind = NativeKind::BStr;
     } else if (as_ == MarshalAs::ByValTStr && position_ == Position::Field) {
       const u32 unit = isWide_ ? 2 : 1;
-      text = repeated(NativeKind::FixedString, type, descriptor_.count, unit, unit);
+      text = repeated(NativeKind::FixedString, type, descriptor_.size, unit, unit);
       text.isWide = isWide_;
-    } else if (as_ != MarshalAs::Default) {
+    } else if (as_ != MarshalAs::None) {
       refuse(type, "must be paired with LPStr, LPWStr, LPTStr, LPUTF8Str, BStr or, in a field, ByValTStr");
     }
     return text;
@@ -164,18 +121,19 @@ class Describer {
 
   NativeType describeArray(MethodTable* type) const {
     if (position_ == Position::Element) refuse(type, "is a nested array");
-    const Descriptor ofElement{.as = descriptor_.elementAs};
+    MarshalDescriptor ofElement;
+    if (descriptor_.elementType != MarshalAs::Unspecified) ofElement.type = descriptor_.elementType;
     const NativeType* element =
         keep(Describer(ofElement, Position::Element, isWide_, depth_).describe(type->element()));
     NativeType array = scalar(NativeKind::ArrayPointer, type);
     if (position_ == Position::Field) {
       if (as_ != MarshalAs::ByValArray) refuse(type, "must be paired with ByValArray in a field");
-      array = repeated(NativeKind::FixedArray, type, descriptor_.count, element->size, element->alignment);
-    } else if (as_ != MarshalAs::Default && as_ != MarshalAs::LpArray) {
+      array = repeated(NativeKind::FixedArray, type, descriptor_.size, element->size, element->alignment);
+    } else if (as_ != MarshalAs::None && as_ != MarshalAs::LpArray) {
       refuse(type, "must be paired with LPArray");
     }
-    array.count = descriptor_.count;
-    array.countParameter = descriptor_.countParameter;
+    array.count = descriptor_.size;
+    array.countParameter = descriptor_.sizeParameter;
     array.element = element;
     return array;
   }
@@ -199,7 +157,7 @@ class Describer {
     return result;
   }
 
-  const Descriptor& descriptor_;
+  const MarshalDescriptor& descriptor_;
   MarshalAs as_;
   Position position_;
   bool isWide_;
@@ -230,7 +188,7 @@ NativeType layOut(MethodTable* type, u32 depth) {
   u32 end = start;
   for (FieldDesc& field : type->fields()) {
     if (field.isStatic()) continue;
-    const Descriptor descriptor = readDescriptor(metadata.marshalOf(field.token()));
+    const MarshalDescriptor descriptor = readMarshalDescriptor(metadata.marshalOf(field.token()));
     const NativeType* native = keep(Describer(descriptor, Position::Field, isWide, depth + 1).describe(field.type()));
     const u32 alignment = std::min(native->alignment, packing);
     const u32 offset =
@@ -262,7 +220,7 @@ const NativeType* layoutAt(MethodTable* type, u32 depth) {
 }  // namespace
 
 const NativeType* describeParameter(TypeHandle type, metadata::Blob marshalAs, bool isWide) {
-  return keep(Describer(readDescriptor(marshalAs), Position::Parameter, isWide, 0).describe(type));
+  return keep(Describer(readMarshalDescriptor(marshalAs), Position::Parameter, isWide, 0).describe(type));
 }
 
 const NativeType* nativeLayoutOf(MethodTable* type) { return layoutAt(type, 0); }
