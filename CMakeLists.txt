@@ -1,28 +1,23 @@
 cmake_minimum_required(VERSION 3.25)
 project(hearth VERSION 0.1.0 LANGUAGES CXX ASM)
 
-option(HEARTH_QUICK_BUILD "Compile quickly, at some cost in start-up time" OFF)
 option(HEARTH_TESTS "Build the unit tests" ON)
 
 include(cmake/toolchain.cmake)
 include(cmake/layers.cmake)
 
 find_package(asmjit REQUIRED)
-find_package(fmt REQUIRED)
 find_library(XXHASH_LIBRARY libxxhash.a REQUIRED)
 find_library(MD_LIBRARY libmd.a REQUIRED)
 find_path(LLVM_INCLUDE_DIR llvm/IR/Module.h PATHS /usr/lib/llvm-22/include NO_DEFAULT_PATH REQUIRED)
 find_library(LLVM_LIBRARY LLVM-22 PATHS /usr/lib/llvm-22/lib REQUIRED)
 
-# Debian's {fmt} is a shared library, which every start would have to load.
-if(HEARTH_QUICK_BUILD)
-  set(FMT_LIBRARY fmt::fmt)
-else()
-  set(FMT_LIBRARY fmt::fmt-header-only)
-endif()
+# Debian's {fmt} is a shared library, which every start would have to load, so its headers are compiled once here.
+add_library(static_fmt STATIC cmake/static_fmt.cpp)
+target_compile_options(static_fmt PRIVATE -fPIC)
 
 # A layer may include the layers it names here and those below them, and no other.
-hearth_layer(support   USES ${FMT_LIBRARY} ${XXHASH_LIBRARY})
+hearth_layer(support   USES static_fmt ${XXHASH_LIBRARY})
 hearth_layer(metadata  USES hearth_support ${MD_LIBRARY})
 hearth_layer(types     USES hearth_metadata)
 hearth_layer(gc        USES hearth_types)
@@ -49,7 +44,7 @@ target_link_options(hearth PRIVATE "LINKER:--export-dynamic-symbol=_Z*6hearth*" 
 
 # Tiering loads this when the first method is hot, so that a short run never pays for LLVM.
 add_library(hearth-optimizer MODULE $<TARGET_OBJECTS:hearth_optimizer>)
-target_link_libraries(hearth-optimizer PRIVATE ${LLVM_LIBRARY} ${FMT_LIBRARY})
+target_link_libraries(hearth-optimizer PRIVATE ${LLVM_LIBRARY} static_fmt)
 set_property(TARGET hearth-optimizer PROPERTY LINKER_LANGUAGE CXX)
 
 if(HEARTH_TESTS)

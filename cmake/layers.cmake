@@ -1,10 +1,7 @@
-# Makes `target` use cmake/precompiled/<name>.h in quick builds. The remaining arguments are the options that the target
-# is compiled with. CMake's own precompiled headers record the path of the checkout, which defeats ccache; read from
+# Makes `target` use cmake/precompiled/<name>.h. The remaining arguments are the options that the target is
+# compiled with. CMake's own precompiled headers record the path of the checkout, which defeats ccache; read from
 # standard input in the root directory, the header compiles to the same bytes everywhere.
 function(hearth_precompile target name)
-  if(NOT HEARTH_QUICK_BUILD)
-    return()
-  endif()
   set(headers ${PROJECT_SOURCE_DIR}/cmake/precompiled/standard.h ${PROJECT_SOURCE_DIR}/cmake/precompiled/${name}.h)
   list(REMOVE_DUPLICATES headers)
   set(output ${PROJECT_BINARY_DIR}/${name}.pch)

@@ -1,0 +1,12 @@
+// The parts of {fmt} that its headers declare and leave to a library.
+#include <fmt/format-inl.h>
+
+namespace fmt::detail {
+
+template thousands_sep_result<char> thousands_sep_impl<char>(locale_ref);
+template char decimal_point_impl<char>(locale_ref);
+template dragonbox::decimal_fp<float> dragonbox::to_decimal<float>(float) noexcept;
+template dragonbox::decimal_fp<double> dragonbox::to_decimal<double>(double) noexcept;
+template void vformat_to<char>(buffer<char>&, string_view, format_args, locale_ref);
+
+}  // namespace fmt::detail
