@@ -1,0 +1,96 @@
+"""Runs a case on a runtime and on `dotnet`, and compares standard output and exit status."""
+
+import difflib
+import json
+import os
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cases
+
+MIN_STRESS_COLLECTIONS = 50
+FIRST_STRESS_INTERVAL = 1_000_000
+COLLECTION_TRACE = "gc "
+
+
+@dataclass(frozen=True)
+class Mode:
+    """One way to compile and run a case."""
+
+    debug: bool = False
+    environment: dict[str, str] = field(default_factory=dict)
+    stress: bool = False
+
+
+MODES = {
+    "default": Mode(),
+    "debug": Mode(debug=True),
+    "baseline": Mode(environment={"HEARTH_TIER": "baseline"}),
+    "optimized": Mode(environment={"HEARTH_TIER": "optimized"}),
+    "gc-stress": Mode(stress=True),
+}
+
+
+@dataclass
+class Outcome:
+    lines: list[str]  # standard output, then the exit status
+    errors: list[str]
+
+
+def observe(runtime: list[str], program: Path, environment: dict[str, str], timeout: float) -> Outcome:
+    try:
+        done = subprocess.run([*runtime, str(program)], cwd=program.parent, env={**os.environ, **environment},
+                              stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace",
+                              timeout=timeout)
+    except subprocess.TimeoutExpired:
+        return Outcome([f"[no answer in {timeout:g} s]"], [])
+    return Outcome([*done.stdout.splitlines(), f"[exit {done.returncode}]"], done.stderr.splitlines())
+
+
+def expected_lines(program: Path, timeout: float) -> list[str]:
+    """What dotnet answers. It is kept beside the program, whose folder is named by its sources and the SDK."""
+    kept = program.with_suffix(".expected.json")
+    if not kept.exists():
+        lines = observe([cases.dotnet()], program, {}, timeout).lines
+        if len(lines) < 2:
+            raise RuntimeError(f"the case prints nothing on dotnet: {lines[0]}")
+        if lines[-1].startswith("[exit -") and "unhandled" not in program.stem:
+            raise RuntimeError(f"the case dies on dotnet, and its name does not say 'unhandled': {lines[-1]}")
+        kept.write_text(json.dumps(lines))
+    return list(json.loads(kept.read_text()))
+
+
+def difference(expected: list[str], actual: Outcome) -> str | None:
+    if actual.lines == expected:
+        return None
+    diff = list(difflib.unified_diff(expected, actual.lines, "dotnet", "runtime", n=1, lineterm=""))
+    errors = [line for line in actual.errors if not line.startswith(COLLECTION_TRACE)]
+    return "\n".join(diff[:20] + errors[:6])
+
+
+def judge_under_stress(runtime: list[str], program: Path, expected: list[str], timeout: float) -> str | None:
+    """Cases allocate from thousands of objects to millions, so the interval shrinks until it collects often enough."""
+    interval = FIRST_STRESS_INTERVAL
+    while True:
+        actual = observe(runtime, program, {"HEARTH_GC_STRESS": str(interval), "HEARTH_GC_TRACE": "1"}, timeout)
+        if fault := difference(expected, actual):
+            return f"with HEARTH_GC_STRESS={interval}\n{fault}"
+        collections = sum(line.startswith(COLLECTION_TRACE) for line in actual.errors)
+        if collections >= MIN_STRESS_COLLECTIONS:
+            return None
+        if interval == 1:
+            return f"only {collections} collections, even with HEARTH_GC_STRESS=1"
+        interval = max(1, interval * max(collections, 1) // (2 * MIN_STRESS_COLLECTIONS))
+
+
+def judge(case: Path, runtime: list[str], mode: Mode, timeout: float) -> str | None:
+    """What is wrong with one run of the case, or None."""
+    try:
+        program = cases.build(case, mode.debug)
+        expected = expected_lines(program, timeout)
+    except RuntimeError as error:
+        return str(error)
+    if mode.stress:
+        return judge_under_stress(runtime, program, expected, timeout)
+    return difference(expected, observe(runtime, program, mode.environment, timeout))
