@@ -36,7 +36,7 @@ template <typename Integer, typename Float>
 Integer toInteger(Float value, bool saturates) {
   using Limits = std::numeric_limits<Integer>;
   const Float whole = std::trunc(value);
-  const Float firstTooLarge = 2 * static_cast<Float>(Limits::max() / 2 + 1);
+  const Float firstTooLarge = std::ldexp(Float{1}, Limits::digits);
   if (whole >= static_cast<Float>(Limits::min()) && whole < firstTooLarge) return static_cast<Integer>(whole);
   if (!saturates) return Limits::is_signed ? Limits::min() : Limits::max();
   if (std::isnan(value)) return 0;
@@ -78,7 +78,8 @@ bool computeIntegers(VectorOp op, const Operands& operands) {
     case VectorOp::ShiftLeft: return each([&](u32 i) { return static_cast<u64>(a[i]) << operands.count; });
     case VectorOp::ShiftRight: return each([&](u32 i) { return a[i] >> operands.count; });
     case VectorOp::ShiftLeftEach:
-      return each([&](u32 i) { return static_cast<Unsigned>(b[i]) < 8 * sizeof(T) ? static_cast<u64>(a[i]) << b[i] : 0; });
+      return each(
+          [&](u32 i) { return static_cast<Unsigned>(b[i]) < 8 * sizeof(T) ? static_cast<u64>(a[i]) << b[i] : 0; });
     case VectorOp::Mul: return each([&](u32 i) { return static_cast<u64>(a[i]) * static_cast<u64>(b[i]); });
     case VectorOp::AddSaturate: return each([&](u32 i) { return saturate(__int128{a[i]} + b[i]); });
     case VectorOp::SubSaturate: return each([&](u32 i) { return saturate(__int128{a[i]} - b[i]); });
