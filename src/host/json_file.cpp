@@ -10,10 +10,10 @@
 namespace hearth::host {
 namespace {
 
-const Json& memberLike(const Json& empty, const Json& parent, const std::string& name) {
+const Json& memberLike(const Json* empty, const Json& parent, const std::string& name) {
   auto member = parent.find(name);
-  if (member == parent.end()) return empty;
-  if (member->type() != empty.type()) throw LaunchError("'" + name + "' must be an " + empty.type_name());
+  if (member == parent.end()) return *empty;
+  if (member->type() != empty->type()) throw LaunchError("'" + name + "' must be an " + empty->type_name());
   return *member;
 }
 
@@ -40,12 +40,12 @@ void readJsonFile(const std::string& path, const std::function<void(const Json&)
 
 const Json& objectMember(const Json& parent, const std::string& name) {
   static const Json empty = Json::object();
-  return memberLike(empty, parent, name);
+  return memberLike(&empty, parent, name);
 }
 
 const Json& arrayMember(const Json& parent, const std::string& name) {
   static const Json empty = Json::array();
-  return memberLike(empty, parent, name);
+  return memberLike(&empty, parent, name);
 }
 
 }  // namespace hearth::host
