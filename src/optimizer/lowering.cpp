@@ -102,6 +102,7 @@ class Lowering {
 
   void lowerBlock(const ir::Block& block) {
     block_ = &block;
+    lastWrite_ = nullptr;
     builder_.SetInsertPoint(blocks_[block.id]);
     llvm::SmallVector<llvm::Value*> operands;
     for (const ir::Instruction* instruction : block.instructions) {
@@ -237,6 +238,7 @@ class Lowering {
 
   llvm::Value* store(const ir::Instruction& instruction, llvm::Value* base, llvm::Value* value) {
     checkAccess(instruction, base);
+    lastWrite_ = &instruction;
     llvm::Value* stored = narrowTo(builder_, instruction.memory, value);
     llvm::StoreInst* store = builder_.CreateAlignedStore(stored, plus(base, instruction.imm), llvm::Align(1));
     describeAccess(store, instruction, AtomicOrdering::Release);
@@ -244,12 +246,15 @@ class Lowering {
   }
 
   llvm::Value* writeBarrier(const ir::Instruction& instruction, Operands operands) {
-    return classify(builder_.CreateCall(declarationOf(unit_, HeapOperation::WriteBarrier), operands), instruction);
+    llvm::Instruction* barrier = builder_.CreateCall(declarationOf(unit_, HeapOperation::WriteBarrier), operands);
+    const bool followsStore = lastWrite_ != nullptr && lastWrite_->operands.back() == instruction.operands[1];
+    return followsStore ? classify(barrier, *std::exchange(lastWrite_, nullptr)) : barrier;
   }
 
   llvm::Value* atomic(const ir::Instruction& instruction, Operands operands) {
     constexpr auto kOrdering = AtomicOrdering::SequentiallyConsistent;
     checkAccess(instruction, operands[0]);
+    lastWrite_ = &instruction;
     llvm::Value* value = narrowTo(builder_, instruction.memory, operands.back());
     llvm::Value* old = nullptr;
     if (instruction.op == Op::CompareExchange) {
@@ -426,6 +431,7 @@ class Lowering {
   std::vector<llvm::Value*> slots_;
   llvm::AllocaInst* stackTop_ = nullptr;
   llvm::Value* secondResult_ = nullptr;
+  const ir::Instruction* lastWrite_ = nullptr;
   std::map<ir::AliasClass, llvm::MDNode*> aliasTags_;
   std::map<std::tuple<const void*, u32, u32>, llvm::BasicBlock*> throwers_;  // by routine, site and region
 };
