@@ -1,5 +1,6 @@
 #include "optimizer/code_generator.h"
 
+#include <llvm/Analysis/RuntimeLibcallInfo.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/CodeGen/MachineModuleInfo.h>
@@ -20,6 +21,7 @@ CodeGenerator::CodeGenerator(llvm::TargetMachine& target) : stream_(object_) {
   passes_.add(machineModule);
   passes_.add(llvm::createTargetTransformInfoWrapperPass(target.getTargetIRAnalysis()));
   passes_.add(new llvm::TargetLibraryInfoWrapperPass(target.getTargetTriple()));
+  passes_.add(new llvm::RuntimeLibraryInfoWrapper(target.getTargetTriple()));
 
   configuration->setDisableVerify(true);
   // These serve features that we do not use.

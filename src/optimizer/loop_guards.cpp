@@ -21,15 +21,25 @@ ICmpInst::Predicate predicateFor(const ICmpInst& comparison, bool outcome) {
 
 }  // namespace
 
-LoopGuards::LoopGuards(llvm::Loop& loop, llvm::BasicBlock* fallback, llvm::LoopInfo& loops,
-                       llvm::DominatorTree& dominators, llvm::ScalarEvolution& evolution)
-    : loop_(loop),
-      fallback_(fallback),
-      loops_(loops),
-      dominators_(dominators),
-      evolution_(evolution),
-      expander_(evolution, "guard"),
-      builder_(fallback->getContext()) {}
+LoopGuards::LoopGuards(llvm::Loop& loop, llvm::BasicBlock* fallback, const FunctionFacts& facts)
+    : loop_(loop), fallback_(fallback), facts_(facts), builder_(fallback->getContext()) {}
+
+LoopGuards::Evolution::Evolution(llvm::Function& function, const FunctionFacts& facts)
+    : scalars(function, facts.library, facts.assumptions, facts.dominators, facts.loops), expander(scalars, "guard") {}
+
+LoopGuards::Evolution& LoopGuards::evolution() {
+  return evolution_ ? *evolution_ : evolution_.emplace(*fallback_->getParent(), facts_);
+}
+
+void LoopGuards::hoist(llvm::Instruction& instruction) {
+  evolution_.reset();
+  instruction.moveBefore(position()->getIterator());
+}
+
+bool LoopGuards::isInduction(llvm::Value* value) {
+  return scalars().isSCEVable(value->getType()) &&
+         scalars().hasComputableLoopEvolution(scalars().getSCEV(value), &loop_);
+}
 
 llvm::IRBuilder<>& LoopGuards::builder() {
   builder_.SetInsertPoint(position());
@@ -45,14 +55,14 @@ void LoopGuards::flush() {
   llvm::Value* all = builder().CreateAnd(pending_.getArrayRef());
   pending_.clear();
   llvm::BasicBlock* guard = loop_.getLoopPreheader();
-  llvm::BasicBlock* rest = llvm::SplitBlock(guard, guard->getTerminator(), &dominators_, &loops_);
+  llvm::BasicBlock* rest = llvm::SplitBlock(guard, guard->getTerminator(), &facts_.dominators, &facts_.loops);
   guard->getTerminator()->eraseFromParent();
   llvm::MDNode* weights = llvm::MDBuilder(guard->getContext()).createBranchWeights(kGuardWeight, 1);
   llvm::IRBuilder<>(guard).CreateCondBr(all, rest, fallback_, weights);
 }
 
 bool LoopGuards::isInvariant(const llvm::SCEV* value) {
-  return evolution_.isLoopInvariant(value, &loop_) && expander_.isSafeToExpandAt(value, position());
+  return scalars().isLoopInvariant(value, &loop_) && evolution().expander.isSafeToExpandAt(value, position());
 }
 
 bool LoopGuards::isLinear(const llvm::SCEV* value) {
@@ -64,7 +74,7 @@ bool LoopGuards::isLinear(const llvm::SCEV* value) {
     if (recurrence->getLoop() != &loop_ || !recurrence->isAffine()) return false;
     const llvm::SCEV* step = recurrence->getOperand(1);
     return isInvariant(recurrence->getStart()) && isInvariant(step) &&
-           evolution_.getSignedRange(step).getMinSignedBits() <= 32;
+           scalars().getSignedRange(step).getMinSignedBits() <= 32;
   }
   if (llvm::isa<llvm::SCEVZeroExtendExpr, llvm::SCEVSignExtendExpr>(value)) return isLinear(value->operands()[0]);
   if (llvm::isa<llvm::SCEVAddExpr>(value) && type->isIntegerTy(64)) {
@@ -75,7 +85,7 @@ bool LoopGuards::isLinear(const llvm::SCEV* value) {
 }
 
 llvm::Value* LoopGuards::expand(const llvm::SCEV* value, bool isSigned) {
-  llvm::Value* expanded = expander_.expandCodeFor(value, value->getType(), position());
+  llvm::Value* expanded = evolution().expander.expandCodeFor(value, value->getType(), position());
   return builder().CreateIntCast(expanded, builder_.getInt64Ty(), isSigned);
 }
 
@@ -86,8 +96,9 @@ void LoopGuards::requireFits(llvm::Value* value, llvm::Type* type, bool isSigned
 
 LoopGuards::Line LoopGuards::lineOf(const llvm::SCEV* value, bool isSigned, llvm::Value* lastIteration) {
   const auto key = std::tuple(value, isSigned, lastIteration);
-  if (const auto known = lines_.find(key); known != lines_.end()) return known->second;
-  return lines_[key] = makeLine(value, isSigned, lastIteration);
+  auto& lines = evolution().lines;
+  if (const auto known = lines.find(key); known != lines.end()) return known->second;
+  return lines[key] = makeLine(value, isSigned, lastIteration);
 }
 
 // A 32-bit value is extended as `isSigned` says. A 64-bit one is exact only modulo 2^64.
@@ -120,8 +131,8 @@ llvm::Value* LoopGuards::countPasses(ICmpInst& comparison, bool outcome) {
   llvm::Type* type = comparison.getOperand(0)->getType();
   if (!type->isIntegerTy(32) || comparison.isEquality()) return nullptr;
   ICmpInst::Predicate predicate = predicateFor(comparison, outcome);
-  const llvm::SCEV* variable = evolution_.getSCEV(comparison.getOperand(0));
-  const llvm::SCEV* bound = evolution_.getSCEV(comparison.getOperand(1));
+  const llvm::SCEV* variable = scalars().getSCEV(comparison.getOperand(0));
+  const llvm::SCEV* bound = scalars().getSCEV(comparison.getOperand(1));
   if (isInvariant(variable)) {
     std::swap(variable, bound);
     predicate = ICmpInst::getSwappedPredicate(predicate);
@@ -148,7 +159,7 @@ llvm::Value* LoopGuards::countPasses(ICmpInst& comparison, bool outcome) {
 
 bool LoopGuards::countExit(llvm::BasicBlock* block, ICmpInst& comparison, bool outcome) {
   CountedExit exit = {block, nullptr, nullptr, outcome};
-  const llvm::SCEV* known = evolution_.getExitCount(&loop_, block);
+  const llvm::SCEV* known = scalars().getExitCount(&loop_, block);
   const bool decidesAlone = block->getTerminator()->getOperand(0) == &comparison;
   if (decidesAlone && !llvm::isa<llvm::SCEVCouldNotCompute>(known) && isInvariant(known)) {
     exit.passes = expand(known, false);
@@ -164,10 +175,11 @@ bool LoopGuards::countExit(llvm::BasicBlock* block, ICmpInst& comparison, bool o
   return true;
 }
 
-// No later iteration reaches `block`. The exits lie on one path, so those that precede it are told by their number.
+// No later iteration reaches `block`.
 llvm::Value* LoopGuards::lastIterationOf(llvm::BasicBlock* block) {
-  auto precedes = [&](const CountedExit& exit) { return dominators_.properlyDominates(exit.block, block); };
-  llvm::Value*& last = lastIterations_[{exits_.size(), llvm::count_if(exits_, precedes)}];
+  auto precedes = [&](const CountedExit& exit) { return facts_.dominators.properlyDominates(exit.block, block); };
+  const auto preceding = llvm::map_range(exits_, precedes);
+  llvm::Value*& last = lastIterations_[{preceding.begin(), preceding.end()}];
   if (last != nullptr) return last;
   for (const CountedExit& exit : exits_) {
     llvm::Value* bound = precedes(exit) ? builder().CreateSub(exit.passes, builder_.getInt64(1)) : exit.passes;
@@ -180,17 +192,17 @@ llvm::Value* LoopGuards::lastIterationOf(llvm::BasicBlock* block) {
 bool LoopGuards::requireNonNull(ICmpInst& comparison, bool outcome) {
   const bool testsForNull = llvm::isa<llvm::ConstantPointerNull>(comparison.getOperand(1));
   if (!testsForNull || predicateFor(comparison, outcome) != ICmpInst::ICMP_NE) return false;
-  const llvm::SCEV* base = evolution_.getPointerBase(evolution_.getSCEV(comparison.getOperand(0)));
+  const llvm::SCEV* base = scalars().getPointerBase(scalars().getSCEV(comparison.getOperand(0)));
   if (!isInvariant(base)) return false;
-  llvm::Value* pointer = expander_.expandCodeFor(base, base->getType(), position());
+  llvm::Value* pointer = evolution().expander.expandCodeFor(base, base->getType(), position());
   require(builder().CreateIsNotNull(pointer));
   return true;
 }
 
 bool LoopGuards::requireThroughout(llvm::BasicBlock* block, ICmpInst& comparison, bool outcome) {
   if (comparison.getOperand(0)->getType()->isPointerTy()) return requireNonNull(comparison, outcome);
-  const llvm::SCEV* operands[] = {evolution_.getSCEV(comparison.getOperand(0)),
-                                  evolution_.getSCEV(comparison.getOperand(1))};
+  const llvm::SCEV* operands[] = {scalars().getSCEV(comparison.getOperand(0)),
+                                  scalars().getSCEV(comparison.getOperand(1))};
   if (exits_.empty() || !isLinear(operands[0]) || !isLinear(operands[1])) return false;
 
   const ICmpInst::Predicate predicate = predicateFor(comparison, outcome);
@@ -229,7 +241,7 @@ llvm::Value* LoopGuards::iteration() {
 
 bool LoopGuards::widen(llvm::CastInst& extension) {
   if (exits_.empty() || !extension.getSrcTy()->isIntegerTy(32) || !extension.getDestTy()->isIntegerTy(64)) return false;
-  const llvm::SCEV* index = evolution_.getSCEV(extension.getOperand(0));
+  const llvm::SCEV* index = scalars().getSCEV(extension.getOperand(0));
   if (isInvariant(index) || !isLinear(index)) return false;
 
   const Line line = lineOf(index, llvm::isa<llvm::SExtInst>(extension), lastIterationOf(extension.getParent()));
@@ -240,6 +252,7 @@ bool LoopGuards::widen(llvm::CastInst& extension) {
 
 void LoopGuards::finish() {
   flush();
+  evolution_.reset();
   for (const CountedExit& exit : exits_) {
     if (exit.comparison == nullptr) continue;
     const ICmpInst::Predicate predicate = exit.outcome ? ICmpInst::ICMP_NE : ICmpInst::ICMP_EQ;

@@ -6,23 +6,36 @@
 // 32 bits.
 #pragma once
 
+#include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 #include <map>
+#include <optional>
 #include <tuple>
 
 namespace hearth::optimizer {
 
+struct FunctionFacts {
+  llvm::LoopInfo& loops;
+  llvm::DominatorTree& dominators;
+  llvm::AAResults& aliases;
+  llvm::TargetLibraryInfo& library;
+  llvm::AssumptionCache& assumptions;
+};
+
 class LoopGuards {
  public:
   // A guard that fails goes to `fallback`.
-  LoopGuards(llvm::Loop& loop, llvm::BasicBlock* fallback, llvm::LoopInfo& loops, llvm::DominatorTree& dominators,
-             llvm::ScalarEvolution& evolution);
+  LoopGuards(llvm::Loop& loop, llvm::BasicBlock* fallback, const FunctionFacts& facts);
 
   // Behind all guards that have been flushed.
   llvm::Instruction* position() const { return loop_.getLoopPreheader()->getTerminator(); }
+
+  // Moves an instruction of the loop to that position.
+  void hoist(llvm::Instruction& instruction);
+  bool isInduction(llvm::Value* value);
 
   void require(llvm::Value* condition, bool outcome = true);
   // Branches on what has been required since the last time.
@@ -56,6 +69,18 @@ class LoopGuards {
     llvm::Value* last;
   };
 
+  // Scalar evolution never revises an expression that it has built, so it is begun afresh when operands become
+  // invariant.
+  struct Evolution {
+    Evolution(llvm::Function& function, const FunctionFacts& facts);
+
+    llvm::ScalarEvolution scalars;
+    llvm::SCEVExpander expander;
+    std::map<std::tuple<const llvm::SCEV*, bool, llvm::Value*>, Line> lines;
+  };
+
+  Evolution& evolution();
+  llvm::ScalarEvolution& scalars() { return evolution().scalars; }
   bool isInvariant(const llvm::SCEV* value);
   bool isLinear(const llvm::SCEV* value);
   llvm::Value* expand(const llvm::SCEV* value, bool isSigned);
@@ -70,15 +95,12 @@ class LoopGuards {
 
   llvm::Loop& loop_;
   llvm::BasicBlock* fallback_;
-  llvm::LoopInfo& loops_;
-  llvm::DominatorTree& dominators_;
-  llvm::ScalarEvolution& evolution_;
-  llvm::SCEVExpander expander_;
+  const FunctionFacts& facts_;
+  std::optional<Evolution> evolution_;
   llvm::IRBuilder<> builder_;
   llvm::SmallSetVector<llvm::Value*, 16> pending_;
   llvm::SmallVector<CountedExit> exits_;
-  std::map<std::pair<size_t, size_t>, llvm::Value*> lastIterations_;  // by the exits known, and those passed
-  std::map<std::tuple<const llvm::SCEV*, bool, llvm::Value*>, Line> lines_;
+  std::map<std::vector<bool>, llvm::Value*> lastIterations_;  // by which of the exits come first
   llvm::PHINode* iteration_ = nullptr;
 };
 

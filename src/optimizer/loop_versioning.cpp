@@ -7,9 +7,10 @@
 // Checks and loads depend on one another: `a.b[i]` checks `a`, loads `b`, checks that, loads a length, and checks `i`.
 // So one walk in the order of execution both decides branches and moves invariant loads out, behind the guards that
 // make them safe. It repeats until nothing changes, because the exit that bounds `i` is usually met last.
-#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/LoopIterator.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
@@ -94,17 +95,10 @@ bool feedsAddress(const llvm::Value& value, int depth = 3) {
   });
 }
 
-struct FunctionFacts {
-  llvm::LoopInfo& loops;
-  llvm::DominatorTree& dominators;
-  llvm::ScalarEvolution& evolution;
-  llvm::AAResults& aliases;
-};
-
 class Specializer {
  public:
   Specializer(llvm::Loop& loop, llvm::BasicBlock* fallback, const FunctionFacts& facts)
-      : loop_(loop), facts_(facts), guards_(loop, fallback, facts.loops, facts.dominators, facts.evolution) {
+      : loop_(loop), facts_(facts), guards_(loop, fallback, facts) {
     llvm::LoopBlocksRPO order(&loop);
     order.perform(&facts.loops);
     blocks_.assign(order.begin(), order.end());
@@ -172,8 +166,7 @@ class Specializer {
       return !llvm::isa<llvm::PHINode>(condition) &&
              llvm::any_of(instruction->operands(), [&](llvm::Value* operand) { return dependsOnIndex(operand); });
     }
-    return facts_.evolution.isSCEVable(condition->getType()) &&
-           facts_.evolution.hasComputableLoopEvolution(facts_.evolution.getSCEV(condition), &loop_);
+    return guards_.isInduction(condition);
   }
 
   bool tryToHoist(llvm::Instruction& instruction, bool isSureToRun) {
@@ -188,9 +181,7 @@ class Specializer {
     if (!isHarmless && !isSureToRun && (load == nullptr || !readsLengthOfObject(*load))) return false;
     if (!isHarmless) guards_.flush();
     if (!isSureToRun) instruction.setMetadata(llvm::LLVMContext::MD_noundef, nullptr);
-    instruction.moveBefore(guards_.position()->getIterator());
-    facts_.evolution.forgetValue(&instruction);
-    facts_.evolution.forgetBlockAndLoopDispositions();
+    guards_.hoist(instruction);
     changed_ = true;
     return true;
   }
@@ -348,7 +339,8 @@ bool versionLoops(Unit& unit, Analyses& analyses) {
   llvm::Function& function = unit.function();
   const FunctionFacts facts = {
       analyses.getResult<llvm::LoopAnalysis>(function), analyses.getResult<llvm::DominatorTreeAnalysis>(function),
-      analyses.getResult<llvm::ScalarEvolutionAnalysis>(function), analyses.getResult<llvm::AAManager>(function)};
+      analyses.getResult<llvm::AAManager>(function), analyses.getResult<llvm::TargetLibraryAnalysis>(function),
+      analyses.getResult<llvm::AssumptionAnalysis>(function)};
   const llvm::BlockFrequencyInfo& frequencies = analyses.getResult<llvm::BlockFrequencyAnalysis>(function);
 
   llvm::SmallVector<llvm::Loop*> chosen;
@@ -361,9 +353,8 @@ bool versionLoops(Unit& unit, Analyses& analyses) {
     }
   }
   for (llvm::Loop* loop : chosen) {
-    llvm::formLCSSA(*loop, facts.dominators, &facts.loops, &facts.evolution);
+    llvm::formLCSSA(*loop, facts.dominators, &facts.loops, nullptr);
     Specializer(*loop, copyLoop(*loop, facts), facts).run();
-    facts.evolution.forgetAllLoops();
   }
   return !chosen.empty();
 }

@@ -24,14 +24,15 @@ constexpr const char* kTidy = "early-cse<memssa>,simplifycfg,instcombine<no-veri
 constexpr const char* kFoldBranches =
     "jump-threading,correlated-propagation,simplifycfg<switch-range-to-icmp>,constraint-elimination";
 constexpr const char* kShapeLoops =
-    "loop-mssa(loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm<allowspeculation>,"
-    "simple-loop-unswitch<no-nontrivial;trivial>),loop(loop-unroll-full),simplifycfg";
+    "loop-mssa(loop-simplifycfg,licm<no-allowspeculation>,simple-loop-unswitch<no-nontrivial;trivial>),"
+    "loop-mssa(loop-simplifycfg,loop-rotate,licm<allowspeculation>,simple-loop-unswitch<no-nontrivial;trivial>),"
+    "loop(loop-unroll-full),simplifycfg";
 constexpr const char* kShareValues = "gvn";
 constexpr const char* kPrepareLoops = "instcombine<no-verify-fixpoint>,simplifycfg,loop-simplify";
 constexpr const char* kAfterVersioning = "simplifycfg,early-cse,instcombine<no-verify-fixpoint>";
 constexpr const char* kDropDeadCode = "dse,adce";
 constexpr const char* kVectorizeLoops =
-    "loop-mssa(licm<allowspeculation>),loop(indvars,loop-deletion),loop-vectorize,loop-load-elim";
+    "loop-mssa(loop-rotate,licm<allowspeculation>),loop(indvars,loop-deletion),loop-vectorize,loop-load-elim";
 constexpr const char* kFinish =
     "simplifycfg<no-keep-loops>,slp-vectorizer,vector-combine,instcombine<no-verify-fixpoint>";
 constexpr const char* kFinishLoops =
