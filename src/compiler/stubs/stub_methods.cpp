@@ -2,7 +2,11 @@
 
 #include <string>
 
+#include "runtime/managed_call.h"
+#include "runtime/reflection_objects.h"
+#include "support/text.h"
 #include "types/load_context.h"
+#include "types/module.h"
 
 namespace hearth::stubs {
 namespace {
@@ -42,6 +46,14 @@ std::vector<TypeHandle> parametersAfter(TypeHandle first, const MethodSignature&
   std::vector<TypeHandle> parameters{first};
   parameters.insert(parameters.end(), signature.parameters.begin(), signature.parameters.end());
   return parameters;
+}
+
+TypeHandle typeFromName(std::string_view name, Module* module, MethodDesc* accessor) {
+  static constinit CoreLibMethod resolve{"System.Reflection.TypeNameResolver", "GetTypeHelper",
+                                         "Char*,RuntimeAssembly,Boolean,Boolean,IntPtr"};
+  if (NoAssemblyLoads::isActive()) throw AssemblyNotLoaded();
+  return typeOfTypeObject(
+      resolve.call<Object*>(toUtf16(name).c_str(), assemblyObject(module->assembly()), true, false, accessor));
 }
 
 MethodDesc* detail::newRoutineMethod(const Routine& routine, CoreType result,

@@ -63,6 +63,10 @@ MethodDesc* newStub(std::string_view kind, Module* module, const MethodSignature
 // `first`, then the parameters of the signature.
 std::vector<TypeHandle> parametersAfter(TypeHandle first, const MethodSignature& signature);
 
+// The type that an attribute in `module` names. `!0` and `!!0` stand for the type arguments of `accessor`, if there is
+// one. CoreLib parses the name, so a background compiler gets AssemblyNotLoaded.
+TypeHandle typeFromName(std::string_view name, Module* module, MethodDesc* accessor = nullptr);
+
 namespace detail {
 
 template <typename T>

@@ -2,14 +2,10 @@
 
 #include <algorithm>
 
-#include "compiler/stubs/il_builder.h"
+#include "compiler/stubs/stub_methods.h"
 #include "metadata/attribute_reader.h"
-#include "runtime/managed_call.h"
-#include "runtime/reflection_objects.h"
 #include "support/error.h"
-#include "support/text.h"
 #include "types/field_desc.h"
-#include "types/load_context.h"
 #include "types/method_desc.h"
 #include "types/module.h"
 #include "types/type_loader.h"
@@ -25,9 +21,6 @@ constexpr std::string_view kAttributeNamespace = "System.Runtime.CompilerService
 constexpr std::string_view kAttributeName = "UnsafeAccessorAttribute";
 
 enum class AccessorKind : i32 { Constructor, Method, StaticMethod, Field, StaticField };
-
-constinit CoreLibMethod typeFromName{"System.Reflection.TypeNameResolver", "GetTypeHelper",
-                                     "Char*,RuntimeAssembly,Boolean,Boolean,IntPtr"};
 
 [[noreturn]] void raiseMalformed() { raise(ErrorKind::BadImageFormat, "Invalid usage of UnsafeAccessorAttribute."); }
 
@@ -68,12 +61,7 @@ class Accessor {
   TypeHandle actualType(u32 position, TypeHandle declared) const {
     auto attribute = attributeOf(metadata_.findParam(method_->token(), position), "UnsafeAccessorTypeAttribute");
     if (!attribute) return declared;
-    // CoreLib parses the name, and a background compiler runs no managed code.
-    if (NoAssemblyLoads::isActive()) throw AssemblyNotLoaded();
-    const std::u16string name = toUtf16(attribute->readString().value_or(""));
-    Object* requester = assemblyObject(method_->module()->assembly());
-    const TypeHandle actual =
-        typeOfTypeObject(typeFromName.call<Object*>(name.c_str(), requester, true, false, method_));
+    const TypeHandle actual = typeFromName(attribute->readString().value_or(""), method_->module(), method_);
 
     const bool isUnsafeResult = position == 0 && actual.isByRef();
     if (isUnsafeResult || (actual.isByRef() ? actual.element() : actual).isValueType()) {

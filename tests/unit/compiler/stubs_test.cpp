@@ -144,7 +144,9 @@ TEST_F(Stubs, AStructWithABoolAndAStringIsConvertedBothWays) {
 }
 
 TEST_F(Stubs, ParametersHaveTheirDefaultNativeForms) {
-  auto describe = [](TypeHandle type, bool isWide = false) { return interop::describeParameter(type, {}, isWide); };
+  auto describe = [](TypeHandle type, bool isWide = false) {
+    return interop::describeParameter(type, LoadContext::coreLib(), {}, isWide);
+  };
   EXPECT_EQ(describe(coreType(CoreType::Boolean))->size, 4U);
   EXPECT_EQ(describe(coreType(CoreType::Char))->kind, NativeKind::AnsiChar);
   EXPECT_TRUE(describe(coreType(CoreType::Char), true)->isBlittable());

@@ -5,7 +5,9 @@
 #include <cstring>
 
 #include "compiler/stubs/interop/callbacks.h"
+#include "compiler/stubs/stub_methods.h"
 #include "gc/barrier.h"
+#include "gc/handles.h"
 #include "runtime/allocation.h"
 #include "runtime/managed_call.h"
 #include "runtime/reflection_objects.h"
@@ -31,6 +33,10 @@ constinit CoreLibMethod dateToTicks{"System.StubHelpers.DateMarshaler", "Convert
 constinit CoreLibMethod builderCapacity{"System.Text.StringBuilder", "get_Capacity"};
 constinit CoreLibMethod builderText{"System.Text.StringBuilder", "ToString", ""};
 constinit CoreLibMethod builderReplace{"System.Text.StringBuilder", "ReplaceBufferInternal"};
+constexpr const char* kCustomMarshaler = "System.Runtime.InteropServices.ICustomMarshaler";
+constinit CoreLibMethod customToNative{kCustomMarshaler, "MarshalManagedToNative"};
+constinit CoreLibMethod customToManaged{kCustomMarshaler, "MarshalNativeToManaged"};
+constinit CoreLibMethod customRelease{kCustomMarshaler, "CleanUpNativeData"};
 constinit NamedField<void*> safeHandleValue("handle");
 constinit NamedField<void*> criticalHandleValue("handle");
 
@@ -101,6 +107,21 @@ Object* newHandleObject(const NativeType& type, void* value) {
   return handle;
 }
 
+Object* marshalerOf(const NativeType& type) {
+  CustomMarshaler& custom = *type.marshaler;
+  return *stubs::makeOnce(custom.instance, [&] {
+    const TypeHandle cookie[] = {coreType(CoreType::String)};
+    MethodTable* table = stubs::typeFromName(custom.typeName, custom.module).asMethodTable();
+    MethodDesc* factory = table != nullptr ? findMethod(table, "GetInstance", cookie) : nullptr;
+    Object* instance =
+        factory != nullptr && factory->isStatic() ? callManaged<Object*>(factory, newString(custom.cookie)) : nullptr;
+    if (instance == nullptr)
+      raise(ErrorKind::MarshalDirective,
+            "The custom marshaler '{}' has no static GetInstance(string) that returns one.", custom.typeName);
+    return gc::newHandle(gc::HandleKind::Strong, instance);
+  });
+}
+
 // For the kinds whose native form is one pointer, and whose managed form is an object that is not null.
 void newPointerTo(const NativeType& type, Object* object, u8* native) {
   if (isBuffer(type)) {
@@ -112,6 +133,8 @@ void newPointerTo(const NativeType& type, Object* object, u8* native) {
     storeUnaligned(native, copyOf(bytes.data(), bytes.size(), unitSize(type)));
   } else if (type.kind == NativeKind::BStr) {
     storeUnaligned(native, stringToBStr.call<void*>(object));
+  } else if (type.kind == NativeKind::Custom) {
+    storeUnaligned(native, customToNative.callVirtual<void*>(marshalerOf(type), object));
   } else if (type.kind == NativeKind::Delegate) {
     storeUnaligned(native, functionPointerFor(object));
   } else {
@@ -159,6 +182,7 @@ Object* objectFromNative(const NativeType& type, Object* previous, const u8* nat
   if (pointer == nullptr) return nullptr;
   if (type.kind == NativeKind::String) return newString(decode(type, pointer));
   if (type.kind == NativeKind::BStr) return bStrToString.call<Object*>(pointer);
+  if (type.kind == NativeKind::Custom) return customToManaged.callVirtual<Object*>(marshalerOf(type), pointer);
   if (type.kind == NativeKind::Delegate) return delegateFor(pointer, type.managed.asMethodTable());
   return objectFromBuffer(type, pointer, count);
 }
@@ -216,6 +240,9 @@ void release(const NativeType& type, u8* native, i64 count) {
       break;
     case NativeKind::InlineClass:
     case NativeKind::FixedArray: releaseElements(*type.element, native, type.count); break;
+    case NativeKind::Custom:
+      if (void* pointer = loadUnaligned<void*>(native)) customRelease.callVirtual(marshalerOf(type), pointer);
+      break;
     case NativeKind::BStr:
       freeBStr.call(loadUnaligned<void*>(native));
       storeUnaligned<void*>(native, nullptr);

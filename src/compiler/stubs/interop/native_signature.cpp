@@ -73,7 +73,7 @@ NativeParameter describePosition(MethodDesc* method, u32 position, bool isWide, 
   const metadata::Token row = metadata.findParam(method->token(), position);
   NativeParameter parameter;
   parameter.isByRef = type.isByRef();
-  parameter.type = describeParameter(type.isByRef() ? type.element() : type,
+  parameter.type = describeParameter(type.isByRef() ? type.element() : type, method->module(),
                                      row == 0 ? metadata::Blob() : metadata.marshalOf(row), isWide);
   const u32 direction = row == 0 ? 0 : metadata.param(row).flags() & (ParamFlags::kIn | ParamFlags::kOut);
   parameter.isIn = direction != ParamFlags::kOut;

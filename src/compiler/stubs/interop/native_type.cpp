@@ -61,7 +61,7 @@ class Describer {
       : descriptor_(descriptor), as_(descriptor.type), position_(position), isWide_(isWide), depth_(depth) {}
 
   NativeType describe(TypeHandle type) const {
-    if (as_ == MarshalAs::CustomMarshaler) refuse(type, "has a custom marshaler, which Hearth does not support");
+    if (as_ == MarshalAs::CustomMarshaler) refuse(type, "cannot have a custom marshaler in a field");
     if (type.isPointer() || type.isFunctionPointer()) return scalar(NativeKind::Blittable, type);
     MethodTable* table = type.asMethodTable();
     if (table == nullptr) refuse(type, "has no native form");
@@ -219,8 +219,15 @@ const NativeType* layoutAt(MethodTable* type, u32 depth) {
 
 }  // namespace
 
-const NativeType* describeParameter(TypeHandle type, metadata::Blob marshalAs, bool isWide) {
-  return keep(Describer(readMarshalDescriptor(marshalAs), Position::Parameter, isWide, 0).describe(type));
+const NativeType* describeParameter(TypeHandle type, Module* module, metadata::Blob marshalAs, bool isWide) {
+  const MarshalDescriptor descriptor = readMarshalDescriptor(marshalAs);
+  if (descriptor.type != MarshalAs::CustomMarshaler)
+    return keep(Describer(descriptor, Position::Parameter, isWide, 0).describe(type));
+  if (!type.isReferenceType()) refuse(type, "cannot have a custom marshaler, since it is no class");
+  NativeType custom = scalar(NativeKind::Custom, type);
+  custom.marshaler = module->loadContext().lowFrequencyHeap().make<CustomMarshaler>(module, descriptor.marshalerName,
+                                                                                    descriptor.marshalerCookie);
+  return keep(custom);
 }
 
 const NativeType* nativeLayoutOf(MethodTable* type) { return layoutAt(type, 0); }

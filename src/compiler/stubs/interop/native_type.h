@@ -1,8 +1,10 @@
 // How a managed type appears to native code, under the rules of built-in marshalling.
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "metadata/blob_reader.h"
 #include "types/type_handle.h"
@@ -26,6 +28,7 @@ enum class NativeKind : u8 {
   SafeHandle,
   CriticalHandle,
   HandleRef,
+  Custom,        // whatever pointer an ICustomMarshaler makes
   Struct,        // `fields`, one by one
   InlineClass,   // the layout `element`, in place
   ClassPointer,  // a pointer to the layout `element`
@@ -35,6 +38,13 @@ enum class NativeKind : u8 {
 };
 
 struct NativeType;
+
+struct CustomMarshaler {
+  Module* module;
+  std::string_view typeName;
+  std::string_view cookie;
+  std::atomic<Object**> instance = nullptr;  // a strong handle, made on first use
+};
 
 struct NativeField {
   FieldDesc* field;
@@ -53,13 +63,15 @@ struct NativeType {
   const NativeType* element = nullptr;
   std::span<const NativeField> fields;  // of a layout, inherited ones included
 
+  CustomMarshaler* marshaler = nullptr;
+
   bool isBlittable() const { return kind == NativeKind::Blittable; }
 };
 
 // These raise MarshalDirective, with the reason, for what cannot be marshalled.
 
-// `marshalAs` is the descriptor of [MarshalAs], or empty. `isWide` follows from the CharSet.
-const NativeType* describeParameter(TypeHandle type, metadata::Blob marshalAs, bool isWide);
+// `marshalAs` is the descriptor of [MarshalAs] in `module`, or empty. `isWide` follows from the CharSet.
+const NativeType* describeParameter(TypeHandle type, Module* module, metadata::Blob marshalAs, bool isWide);
 
 // The fields of a struct or class with sequential or explicit layout: Blittable or Struct.
 const NativeType* nativeLayoutOf(MethodTable* type);
