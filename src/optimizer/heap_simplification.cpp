@@ -67,12 +67,12 @@ void moveToStack(const Allocation& allocation, u64 size) {
   llvm::CallBase* call = allocation.call();
   llvm::BasicBlock& entry = call->getFunction()->getEntryBlock();
   llvm::IRBuilder<> builder(&entry, entry.begin());
-  const u64 bytes = size - gc::kHeaderBytes;
-  llvm::AllocaInst* object = builder.CreateAlloca(llvm::ArrayType::get(builder.getInt8Ty(), bytes));
-  object->setAlignment(llvm::Align(gc::kGranuleBytes));
+  llvm::AllocaInst* memory = builder.CreateAlloca(llvm::ArrayType::get(builder.getInt8Ty(), size));
+  memory->setAlignment(llvm::Align(gc::kGranuleBytes));
 
   builder.SetInsertPoint(call);
-  builder.CreateMemSet(object, builder.getInt8(0), bytes, object->getAlign());
+  builder.CreateMemSet(memory, builder.getInt8(0), size, memory->getAlign());
+  llvm::Value* object = builder.CreateInBoundsPtrAdd(memory, builder.getInt64(gc::kHeaderBytes));
   allocation.initialize(builder, object, false);
   call->replaceAllUsesWith(object);
   if (auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(call)) call = llvm::changeToCall(invoke);

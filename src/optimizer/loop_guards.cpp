@@ -94,6 +94,17 @@ void LoopGuards::requireFits(llvm::Value* value, llvm::Type* type, bool isSigned
   require(builder_.CreateICmpEQ(roundTrip, value));
 }
 
+// A constant term is added in 64 bits, so that LLVM sees how far `a[i + k]` is from `a[i + k + 1]`.
+llvm::Value* LoopGuards::expandStart(const llvm::SCEV* start, bool isSigned) {
+  if (!start->getType()->isIntegerTy(32) || llvm::isa<llvm::SCEVConstant>(start)) return expand(start, isSigned);
+  const auto* term =
+      llvm::isa<llvm::SCEVAddExpr>(start) ? llvm::dyn_cast<llvm::SCEVConstant>(start->operands()[0]) : nullptr;
+  llvm::Value* first = expand(term != nullptr ? scalars().getMinusSCEV(start, term) : start, true);
+  if (term != nullptr) first = builder_.CreateNSWAdd(first, builder_.getInt64(term->getAPInt().getSExtValue()));
+  requireFits(first, start->getType(), isSigned);
+  return first;
+}
+
 LoopGuards::Line LoopGuards::lineOf(const llvm::SCEV* value, bool isSigned, llvm::Value* lastIteration) {
   const auto key = std::tuple(value, isSigned, lastIteration);
   auto& lines = evolution().lines;
@@ -108,7 +119,7 @@ LoopGuards::Line LoopGuards::makeLine(const llvm::SCEV* value, bool isSigned, ll
     return {constant, builder_.getInt64(0), constant};
   }
   if (const auto* recurrence = llvm::dyn_cast<llvm::SCEVAddRecExpr>(value)) {
-    llvm::Value* first = expand(recurrence->getStart(), isSigned);
+    llvm::Value* first = expandStart(recurrence->getStart(), isSigned);
     llvm::Value* step = expand(recurrence->getOperand(1), true);
     llvm::Value* last = builder_.CreateAdd(first, builder_.CreateMul(step, lastIteration));
     if (value->getType()->isIntegerTy(32)) requireFits(last, value->getType(), isSigned);

@@ -84,6 +84,7 @@ class LoopGuards {
   bool isInvariant(const llvm::SCEV* value);
   bool isLinear(const llvm::SCEV* value);
   llvm::Value* expand(const llvm::SCEV* value, bool isSigned);
+  llvm::Value* expandStart(const llvm::SCEV* start, bool isSigned);
   void requireFits(llvm::Value* value, llvm::Type* type, bool isSigned);
   Line lineOf(const llvm::SCEV* value, bool isSigned, llvm::Value* lastIteration);
   Line makeLine(const llvm::SCEV* value, bool isSigned, llvm::Value* lastIteration);

@@ -36,7 +36,7 @@ constexpr const char* kVectorizeLoops =
 constexpr const char* kFinish =
     "simplifycfg<no-keep-loops>,slp-vectorizer,vector-combine,instcombine<no-verify-fixpoint>";
 constexpr const char* kFinishLoops =
-    "loop-unroll<O2;no-peeling>,loop-mssa(licm<allowspeculation>),simplifycfg<no-keep-loops>";
+    "loop-unroll<O2;no-peeling;no-runtime;no-partial>,loop-mssa(licm<allowspeculation>),simplifycfg<no-keep-loops>";
 constexpr const char* kTabulateSwitches = "simplifycfg<no-keep-loops;switch-to-arithmetic;switch-to-lookup>";
 
 constexpr int kMaxEscapeRounds = 4;

@@ -21,8 +21,9 @@ constexpr const char* kOptions[] = {
     "-enable-implicit-null-checks",
     // Our profiles tell how often a branch is taken but not how predictably, and this would guess.
     "-x86-cmov-converter=false",
-    // Enough to unroll a 3 by 3 stencil with its checks.
+    // Enough to unroll a 3 by 3 stencil with its checks. Longer loops are left to the vectorizer.
     "-unroll-threshold=400",
+    "-unroll-full-max-count=16",
     // Compile time.
     "-force-target-max-vector-interleave=2",
     "-disable-constant-hoisting",
