@@ -28,6 +28,7 @@ namespace {
 
 constexpr size_t kMaxLoopInstructions = 600;
 constexpr u64 kMinIterationsPerEntry = 2;
+constexpr u64 kMinIterationsPerCall = 16;
 constexpr u64 kMinBias = 30;         // how much more often a branch must go one way to count as decided
 constexpr u64 kMaxHeaderBytes = 64;  // lengths and bounds lie this near to the start of an object
 
@@ -316,9 +317,10 @@ bool isHot(const llvm::Loop& loop, const llvm::BlockFrequencyInfo& frequencies) 
   return header / kMinIterationsPerEntry >= entries && header >= frequencies.getEntryFreq().getFrequency() / 2;
 }
 
-// Beside a call, the checks cost too little to pay for a second copy.
-bool mayGainFromGuards(const llvm::Loop& loop, const llvm::DominatorTree& dominators) {
+// Beside frequent calls, the checks cost too little to pay for a second copy.
+bool mayGainFromGuards(const llvm::Loop& loop, const llvm::BlockFrequencyInfo& frequencies) {
   size_t size = 0;
+  llvm::BlockFrequency callFrequency;
   bool hasCheck = false;
   for (llvm::BasicBlock* block : loop.blocks()) {
     size += block->size();
@@ -326,11 +328,12 @@ bool mayGainFromGuards(const llvm::Loop& loop, const llvm::DominatorTree& domina
       return llvm::isa<llvm::CallBase>(instruction) && !llvm::isa<llvm::IntrinsicInst>(instruction) &&
              !heapOperationOf(&instruction) && instruction.mayWriteToMemory();
     });
-    if (calls && dominators.dominates(block, loop.getLoopLatch())) return false;
+    if (calls) callFrequency += frequencies.getBlockFreq(block);
     const llvm::BranchInst* branch = undecidedBranchOf(block);
     hasCheck |= branch != nullptr && isCheck(loop, *branch);
   }
-  return hasCheck && size <= kMaxLoopInstructions;
+  const u64 iterations = frequencies.getBlockFreq(loop.getHeader()).getFrequency();
+  return hasCheck && size <= kMaxLoopInstructions && callFrequency.getFrequency() <= iterations / kMinIterationsPerCall;
 }
 
 }  // namespace
@@ -348,7 +351,7 @@ bool versionLoops(Unit& unit, Analyses& analyses) {
     if (!loop->isInnermost() || !loop->isLoopSimplifyForm()) continue;
     if (!isHot(*loop, frequencies)) {
       leaveAsItIs(*loop);
-    } else if (mayGainFromGuards(*loop, facts.dominators)) {
+    } else if (mayGainFromGuards(*loop, frequencies)) {
       chosen.push_back(loop);
     }
   }
