@@ -34,14 +34,13 @@ u32 forkDepth() {
 class Chunk {
  public:
   explicit Chunk(size_t size) : executable_(NearRegion::reserve(size)), size_(size) {
-    const int file = memfd_create("hearth-code", MFD_CLOEXEC);
-    if (file >= 0 && ftruncate(file, static_cast<off_t>(size)) == 0 &&
-        mmap(executable_, size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED) {
-      writable_ = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    // Anonymous memory, because perf looks up no other kind in its map. Moving zero bytes makes a second view.
+    writable_ = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (writable_ == MAP_FAILED ||
+        mremap(writable_, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, executable_) == MAP_FAILED ||
+        mprotect(executable_, size, PROT_READ | PROT_EXEC) != 0) {
+      fatal("cannot map memory for generated code: {}", std::strerror(errno));
     }
-    const int error = errno;
-    if (file >= 0) close(file);
-    if (writable_ == MAP_FAILED) fatal("cannot map memory for generated code: {}", std::strerror(error));
   }
 
   ~Chunk() {
