@@ -250,15 +250,14 @@ llvm::Value* LoopGuards::iteration() {
   return iteration_;
 }
 
-bool LoopGuards::widen(llvm::CastInst& extension) {
-  if (exits_.empty() || !extension.getSrcTy()->isIntegerTy(32) || !extension.getDestTy()->isIntegerTy(64)) return false;
+void LoopGuards::widen(llvm::CastInst& extension) {
+  if (exits_.empty() || !extension.getSrcTy()->isIntegerTy(32) || !extension.getDestTy()->isIntegerTy(64)) return;
   const llvm::SCEV* index = scalars().getSCEV(extension.getOperand(0));
-  if (isInvariant(index) || !isLinear(index)) return false;
+  if (isInvariant(index) || !isLinear(index)) return;
 
   const Line line = lineOf(index, llvm::isa<llvm::SExtInst>(extension), lastIterationOf(extension.getParent()));
   llvm::IRBuilder<> inLoop(&extension);
   extension.replaceAllUsesWith(inLoop.CreateNSWAdd(line.first, inLoop.CreateNSWMul(iteration(), line.step)));
-  return true;
 }
 
 void LoopGuards::finish() {

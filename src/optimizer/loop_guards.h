@@ -41,15 +41,16 @@ class LoopGuards {
   // Branches on what has been required since the last time.
   void flush();
 
-  // Each of these says whether it could add guards to that effect.
+  // The next two say whether they could add guards to that effect.
 
   // `comparison` is tested in every iteration, in `block`, and the loop is left unless it has `outcome`. On success,
   // it is sure to have that outcome in the first iteration, unless `block` is the latch.
   bool countExit(llvm::BasicBlock* block, llvm::ICmpInst& comparison, bool outcome);
   bool requireThroughout(llvm::BasicBlock* block, llvm::ICmpInst& comparison, bool outcome);
 
-  // Replaces the extension of a 32-bit index by a 64-bit induction variable, which the vectorizer understands.
-  bool widen(llvm::CastInst& extension);
+  // Replaces the extension of a 32-bit index by a 64-bit induction variable, which the vectorizer understands, if it
+  // can.
+  void widen(llvm::CastInst& extension);
 
   // Rewrites the exits whose count LLVM could not find, so that it can. Call it last.
   void finish();

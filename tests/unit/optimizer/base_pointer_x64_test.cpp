@@ -58,7 +58,6 @@ struct Watch {
   void* object;
   std::span<i64> items;
   bool wasHeld;
-  int steps;
 } watch;
 
 void collectUnlessHeld(int /*signal*/, siginfo_t* /*information*/, void* context) {
@@ -71,11 +70,10 @@ void collectUnlessHeld(int /*signal*/, siginfo_t* /*information*/, void* context
   const auto* top = reinterpret_cast<const greg_t*>(registers[REG_RSP]);
   const auto* frame = reinterpret_cast<const greg_t*>(registers[REG_RBP]);
   const bool hasFrame = watch.code->start() + 4 <= reinterpret_cast<const u8*>(registers[REG_RIP]);
-  const bool isHeld = std::any_of(registers, registers + REG_RIP, pointsInside) ||
-                      (hasFrame && std::any_of(top, frame, pointsInside));
+  const bool isHeld =
+      std::any_of(registers, registers + REG_RIP, pointsInside) || (hasFrame && std::any_of(top, frame, pointsInside));
   if (watch.wasHeld && !isHeld) std::ranges::fill(watch.items, -1);
   watch.wasHeld |= isHeld;
-  watch.steps++;
 }
 
 class BasePointers : public testing::Test {
@@ -96,7 +94,7 @@ class BasePointers : public testing::Test {
     const LoadedCode code(p.returning({p.get(sum)}));
     FakeArray<i64> array(kLength);
     std::iota(array.items().begin(), array.items().end(), 0);
-    watch = {&code, array.object(), array.items(), false, 0};
+    watch = {&code, array.object(), array.items(), false};
 
     struct sigaction action = {};
     struct sigaction previous = {};
