@@ -1,5 +1,7 @@
 #include "compiler/importer.h"
 
+#include <cmath>
+
 #include "compiler/import/method_importer.h"
 #include "compiler/import/statics.h"
 #include "support/error.h"
@@ -42,16 +44,32 @@ MethodProfile* importInto(Emitter& emitter, const ImportRequest& request) {
   return importer.countedProfile();
 }
 
-}  // namespace
-
-Imported importMethod(const ImportRequest& request) {
+Imported importWith(const ImportRequest& request, double thrift) {
   Imported imported;
   imported.function = std::make_unique<ir::Function>();
   imported.function->method = request.method;
   imported.function->kind = request.kind;
   Emitter emitter(*imported.function, request, imported.view);
+  emitter.appetite /= thrift;
   imported.profile = importInto(emitter, request);
   emitter.finish();
+  return imported;
+}
+
+}  // namespace
+
+// Importing is cheap beside optimizing. So a function that grew too much is imported again with less appetite, which
+// drops the calls that matter least rather than those that come last.
+Imported importMethod(const ImportRequest& request) {
+  constexpr double kThriftStep = 3;
+  constexpr int kMaxRetries = 4;
+  constexpr u32 kValuesPerIlByte = 2;
+  Imported imported = importWith(request, 1);
+  if (request.tier == Tier::Baseline) return imported;
+  const u32 limit = request.inliningBudget + (kValuesPerIlByte * request.method->ilSize());
+  for (int retry = 1; retry <= kMaxRetries && imported.function->valueCount > limit; retry++) {
+    imported = importWith(request, std::pow(kThriftStep, retry));
+  }
   return imported;
 }
 

@@ -37,12 +37,14 @@ std::vector<TargetProfile::Share> TargetProfile::shares() const {
 MethodProfile* MethodProfile::create(MethodDesc* method, const il::Layout& layout, u32 callLimit, u32 loopLimit) {
   const size_t loopCount = layout.loops.size();
   const size_t blockCount = layout.blocks.size();
-  const size_t size = sizeof(MethodProfile) + (loopCount * sizeof(LoopProfile)) + (blockCount * sizeof(u32));
+  const size_t size =
+      sizeof(MethodProfile) + (loopCount * sizeof(LoopProfile)) + (blockCount * (sizeof(u32) + sizeof(u8)));
   auto* profile = static_cast<MethodProfile*>(method->loadContext().lowFrequencyHeap().allocate(size));
   profile->method = method;
   profile->callLimit = callLimit;
   profile->loops = {reinterpret_cast<LoopProfile*>(profile + 1), loopCount};
   profile->blockCounts = {reinterpret_cast<u32*>(profile->loops.data() + loopCount), blockCount};
+  profile->blockSizes = {reinterpret_cast<u8*>(profile->blockCounts.data() + blockCount), blockCount};
   for (size_t index = 0; index < loopCount; index++) {
     profile->loops[index].header = layout.loops[index].header;
     profile->loops[index].parent = layout.loops[index].parent;

@@ -62,6 +62,7 @@ struct MethodProfile {
   u32 callLimit;  // the method asks for optimized code when `calls` is at least this
   bool isRequested;
   std::span<u32> blockCounts;  // by IL block
+  std::span<u8> blockSizes;    // in IR values, which tells roughly what a block costs to run and to optimize
   std::span<LoopProfile> loops;
   std::atomic<TargetProfile*> targets;
 };

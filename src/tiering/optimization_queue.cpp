@@ -4,9 +4,9 @@
 #include <cerrno>
 #include <chrono>
 #include <limits>
-#include <numeric>
 #include <utility>
 
+#include "gc/machine.h"
 #include "gc/mutator.h"
 #include "runtime/boundary.h"
 #include "runtime/thread.h"
@@ -23,6 +23,8 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr size_t kCompilerStackSize = size_t{16} << 20;
+constexpr unsigned kMaxThreads = 4;
+constexpr size_t kBacklogPerThread = 4;
 constexpr u32 kNever = std::numeric_limits<u32>::max();
 
 // How long a job is watched before its heat is believed, and before it is dropped for having none.
@@ -34,24 +36,35 @@ constexpr u32 kMinRestarts = 3;
 // Unless each run takes more iterations than this, which hides the cost of entering it from baseline code.
 constexpr u32 kLongRun = 100'000;
 
-// A method this small is inlined wherever it is hot, so its callers go first.
-constexpr u32 kInlinedSize = 32;
+// What LLVM takes for an empty function, in IR values of a real one.
+constexpr double kFixedCost = 40;
 
 struct Job {
   MethodProfile* profile = nullptr;
   u32 loop = kNone;
   std::unique_ptr<Compilation> imported = nullptr;
   Clock::time_point observedAt;
-  u32 observedBlocks = 0;
-  double heat = 0;
+  u64 observedWork = 0;
+  double heat = 0;  // baseline work for each second and for each unit of optimizing
 
   [[nodiscard]] ImportRequest request() const {
     return {profile->method, Tier::Optimized, loop == kNone ? CodeKind::Method : CodeKind::LoopEntry, loop};
   }
 };
 
-u32 blocksExecuted(const MethodProfile& profile) {
-  return std::accumulate(profile.blockCounts.begin(), profile.blockCounts.end(), 0U);
+// In IR values: what has run, and what ran at all.
+struct Work {
+  u64 done = 0;
+  u64 size = 0;
+};
+
+Work workOf(const MethodProfile& profile) {
+  Work work;
+  for (size_t block = 0; block < profile.blockCounts.size(); block++) {
+    work.done += u64{profile.blockCounts[block]} * profile.blockSizes[block];
+    if (profile.blockCounts[block] != 0) work.size += profile.blockSizes[block];
+  }
+  return work;
 }
 
 u32 after(u32 count, u32 more) { return count > kNever - more ? kNever : count + more; }
@@ -70,14 +83,17 @@ class Queue {
   void request(MethodProfile& profile, u32 loop) {
     bool& isRequested = loop == kNone ? profile.isRequested : profile.loops[loop].isRequested;
     if (std::atomic_ref(isRequested).exchange(true) || profile.method->isNoOptimization()) return;
-    Job job{.profile = &profile, .loop = loop, .observedAt = Clock::now(), .observedBlocks = blocksExecuted(profile)};
+    Job job{.profile = &profile, .loop = loop, .observedAt = Clock::now(), .observedWork = workOf(profile).done};
     // The IL of a DynamicMethod comes from managed code, which the background thread must not run.
     if (profile.method->kind() == MethodKind::Dynamic) job.imported = std::make_unique<Compilation>(job.request());
 
     const LockGuard guard(lock_);
     jobs_.push_back(std::move(job));
     arrived_.notifyOne();
-    if (!std::exchange(hasThread_, true)) {
+    // The program keeps a core, and further threads start only when there is a backlog.
+    static const size_t maxThreads = std::clamp(gc::processorCount(), 2U, kMaxThreads + 1) - 1;
+    if (threads_ < maxThreads && jobs_.size() > threads_ * kBacklogPerThread) {
+      threads_++;
       Thread::startInternal(ThreadKind::Hidden, "Hearth optimizer", [this] { serve(); }, kCompilerStackSize);
     }
   }
@@ -129,12 +145,12 @@ class Queue {
     MethodProfile& profile = *job.profile;
     const auto elapsed = now - job.observedAt;
     if (elapsed < kMinObservation) return true;
-    const u32 blocks = blocksExecuted(profile);
-    job.heat = (blocks - job.observedBlocks) / std::chrono::duration<double>(elapsed).count();
-    if (job.loop == kNone && profile.loops.empty() && profile.method->ilSize() <= kInlinedSize) job.heat /= 16;
-    if (blocks != job.observedBlocks) {
+    const Work work = workOf(profile);
+    const double gained = static_cast<double>(work.done - job.observedWork);
+    job.heat = gained / std::chrono::duration<double>(elapsed).count() / (kFixedCost + static_cast<double>(work.size));
+    if (work.done != job.observedWork) {
       job.observedAt = now;
-      job.observedBlocks = blocks;
+      job.observedWork = work.done;
     } else if (elapsed > kMaxIdleTime) {
       (job.loop == kNone ? profile.isRequested : profile.loops[job.loop].isRequested) = false;
       askAgainLater(profile, job.loop);
@@ -146,7 +162,7 @@ class Queue {
   Mutex lock_;
   ConditionVariable arrived_;
   std::vector<Job> jobs_;
-  bool hasThread_ = false;
+  size_t threads_ = 0;
 };
 
 // CoreLib reads errno in a call of its own, after the one that set it.

@@ -1,8 +1,8 @@
-// Optimizes hot methods and loops on a background thread.
+// Optimizes hot methods and loops on background threads.
 //
-// Compiling takes milliseconds, so the order matters more than the thresholds. The thread always takes what is burning
-// most time in baseline code right now. A method whose callers have inlined it meanwhile has cooled, and is dropped
-// until it asks again.
+// Compiling takes milliseconds, so the order matters more than the thresholds. A thread always takes what is burning
+// most time in baseline code right now, for its size. A method whose callers have inlined it meanwhile has cooled, and
+// is dropped until it asks again.
 #pragma once
 
 #include "compiler/importer.h"

@@ -31,7 +31,7 @@ using ir::Value;
 
 constexpr size_t kMaxGuesses = 4;
 constexpr double kMinGuessShare = 0.08;
-constexpr double kMinGuessFrequency = 0.02;
+constexpr double kGuessSize = 4;  // in the bytes of IL that `Emitter::spendable` counts
 constexpr double kWeightScale = 1000;
 
 void conform(Emitter& emitter, const CallShapes& shapes, std::span<Operand> arguments) {
@@ -96,10 +96,11 @@ Operand dispatchOn(Emitter& emitter, Value key, const Shape& result, std::span<c
 
   Join join(emitter);
   const double frequency = emitter.frequency;
+  const double spendable = emitter.spendable();
   double rest = 1;
   size_t guesses = 0;
   for (const auto [value, share] : targets->shares()) {
-    if (guesses == kMaxGuesses || share < kMinGuessShare || share * frequency < kMinGuessFrequency) break;
+    if (guesses == kMaxGuesses || share < kMinGuessShare || share * spendable < kGuessSize) break;
     const Guess guess = guessFor(value);
     if (guess.method == nullptr || guess.method->loadContext().isCollectible()) continue;
     guesses++;
@@ -233,11 +234,9 @@ Operand emitCall(Emitter& emitter, MethodDesc* method, std::span<Operand> argume
 
   // A method that looks for its caller must find it on the stack.
   Callee callee{.target = emitter.methodSymbol(method), .isTail = hints.isTail && !method->requiresSecurityObject()};
-  if (emitter.isOptimizing()) {
-    const InlineAttempt attempt = tryInline(emitter, method, arguments, callee.isTail);
-    if (attempt.result) return *attempt.result;
-    callee.neverReturns = attempt.neverReturns;
-  }
+  const InlineAttempt attempt = tryInline(emitter, method, arguments, callee.isTail);
+  if (attempt.result) return *attempt.result;
+  callee.neverReturns = attempt.neverReturns;
   return emitCallSequence(emitter, callee, shapes, arguments);
 }
 

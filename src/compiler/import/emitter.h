@@ -30,6 +30,9 @@ class Emitter : public ir::Builder {
   // Whether the current block deserves long fast paths rather than short calls.
   [[nodiscard]] bool favorsSpeed() const { return isOptimizing() && !block()->cold; }
 
+  // How many bytes of IL are worth adding here to save a call.
+  [[nodiscard]] double spendable() const { return appetite * frequency / peakFrequency; }
+
   // Control flow. Once a path has ended, what is emitted goes into a block that nothing reaches.
   ir::Block* newColdBlock();
   void endPath();  // control does not get past here
@@ -93,6 +96,8 @@ class Emitter : public ir::Builder {
   ir::Value resultBuffer = nullptr;
   const InlineFrame* frame = nullptr;
   double frequency = 1;                      // of the current block, for each call of the root
+  double peakFrequency = 1;                  // of the root's hottest block
+  double appetite = 1000;                    // what is spendable in that block
   std::vector<ir::Block*> dispatchBlocks;    // for each region: where its landing picks among its handlers
   std::vector<Module*> modulesToInitialize;  // before the root's first instruction
 

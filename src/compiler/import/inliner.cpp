@@ -13,16 +13,21 @@ namespace {
 
 // Sizes are bytes of IL.
 constexpr u32 kAccessorSize = 16;  // no larger than the call
+constexpr u32 kSmallSize = 32;
+// Enough for a factory and its constructor. Once per call is too rare to pay for itself, but it lets what the callee
+// allocates stay in the frame.
+constexpr u32 kFactorySize = 64;
+constexpr u32 kMaxLoopingSize = 120;  // a call is a small part of the cost of a loop
+constexpr u32 kMaxHotSize = 400;
 constexpr u32 kMaxSize = 1000;
 constexpr u32 kMaxDepth = 14;
 
-// In IR values. Past the first, a function takes only what is small or asks for it.
-constexpr u32 kComfortableFunctionSize = 5000;
-constexpr u32 kMaxFunctionSize = 20000;
+constexpr u32 kMaxFunctionValues = 20000;
 
 bool canInline(const Emitter& emitter, MethodDesc* callee) {
-  if (callee->kind() != MethodKind::Il || !callee->hasBody() || callee->ilSize() > kMaxSize) return false;
-  if (emitter.frame->depth >= kMaxDepth || emitter.function().valueCount > kMaxFunctionSize) return false;
+  if (callee->kind() != MethodKind::Il || !callee->hasBody()) return false;
+  if (callee->ilSize() > (emitter.isOptimizing() ? kMaxSize : kAccessorSize)) return false;
+  if (emitter.frame->depth >= kMaxDepth || emitter.function().valueCount > kMaxFunctionValues) return false;
   if (callee->isSynchronized() || callee->requiresSecurityObject() || callee->isNoOptimization()) return false;
   // The comparison is of definitions, which also stops a method that recurses on ever larger types.
   u32 recursions = 0;
@@ -46,11 +51,23 @@ u32 effectiveSize(MethodDesc* callee, const il::Layout& layout) {
 
 u32 allowedSize(const Emitter& emitter, const MethodDesc* callee, const il::Layout& layout) {
   if (!emitter.favorsSpeed()) return kAccessorSize;
-  if (callee->isAggressiveInlining()) return kMaxSize;
-  if (emitter.function().valueCount > kComfortableFunctionSize || emitter.frequency < 0.05) return 2 * kAccessorSize;
-  // A call is a small part of the cost of a loop.
-  if (emitter.frequency < 0.3 || !layout.loops.empty()) return 100;
-  return emitter.frequency < 2 ? 180 : 300;
+  if (callee->isAggressiveInlining() && emitter.frequency >= 0.02) return kMaxSize;
+  const double least = emitter.frequency >= 0.3 ? kFactorySize : kSmallSize;
+  return static_cast<u32>(
+      std::clamp<double>(emitter.spendable(), least, layout.loops.empty() ? kMaxHotSize : kMaxLoopingSize));
+}
+
+// Baseline code takes a callee that is cheaper to inline than to compile, and has nothing to record in a profile. One
+// that allocates keeps its frame, since programs count on its return to let the object go.
+bool isTrivial(const il::Layout& layout) {
+  if (layout.blocks.size() > 1 || !layout.body.locals.empty()) return false;
+  for (u32 offset = 0; offset < layout.body.il.size();) {
+    const il::Instruction instruction = il::decode(layout.body.il, offset);
+    const il::Opcode opcode = instruction.opcode;
+    if (opcode == il::Opcode::Callvirt || opcode == il::Opcode::Tail || opcode == il::Opcode::Newobj) return false;
+    offset = instruction.next;
+  }
+  return true;
 }
 
 // Takes back whatever an import emitted before it failed. Its blocks are dropped later, as nothing reaches them.
@@ -88,6 +105,7 @@ InlineAttempt tryInline(Emitter& emitter, MethodDesc* callee, std::span<const Op
     const NoAssemblyLoads noLoads;
     const MethodBody body = emitter.view.bodyOf(callee);
     const il::Layout layout(body, static_cast<u32>(arguments.size()));
+    if (!emitter.isOptimizing() && !isTrivial(layout)) return {};
     if (!layout.canReturn) return {.result = std::nullopt, .neverReturns = true};
     // What a catch clause sees, and where a trace ends, depends on the method that the frame belongs to.
     if (callee->isNoInlining() || !std::ranges::all_of(body.clauses, il::isCleanup) || layout.needsOwnFrame ||

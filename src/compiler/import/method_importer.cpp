@@ -154,7 +154,7 @@ void MethodImporter::bindArguments(std::span<const Operand> arguments) {
     const bool isInOwnSlot = isOwnStruct && argument.place.base->op == Op::SlotAddress;
     if (isOwnStruct && !variable.isShared && (isInOwnSlot || variable.shape.size > kMaxCopiedArgumentSize)) {
       variable.home = argument.place;
-    } else if (emitter_.isOptimizing() && argument.kind != Kind::Struct && !variable.isShared &&
+    } else if ((emitter_.isOptimizing() || scope_.isInlined()) && argument.kind != Kind::Struct && !variable.isShared &&
                !layout_.variables[index].mayChange()) {
       variable.fixed = argument;
     } else {
@@ -195,11 +195,14 @@ void MethodImporter::storeVariable(u32 index, const Operand& value) {
 
 void MethodImporter::importFrom(u32 block) {
   if (emitter_.request.kind != CodeKind::Filter) declareRegions();
+  if (emitter_.isOptimizing() && !scope_.isInlined()) findPeakFrequency();
   goTo(layout_.blocks[block].start);
   while (!queue_.empty()) {
     const u32 next = queue_.top();
     queue_.pop();
+    const u32 valuesBefore = emitter_.function().valueCount;
     importBlock(next);
+    if (isCounting_) profile_->blockSizes[next] = std::min(emitter_.function().valueCount - valuesBefore, 255U);
   }
   finishCleanups();
 }
@@ -259,6 +262,13 @@ double MethodImporter::frequencyOf(u32 index) const {
   }
   if (body_.il[block.last] == static_cast<u8>(il::Opcode::Throw)) return 0;
   return block.loop != kNone ? kAssumedTripCount : 1;
+}
+
+void MethodImporter::findPeakFrequency() {
+  for (u32 index = 0; index < blocks_.size(); index++) {
+    if (enteredLoop_ != nullptr && !enteredLoop_->contains(layout_.blocks[index].start)) continue;
+    emitter_.peakFrequency = std::max(emitter_.peakFrequency, frequencyOf(index));
+  }
 }
 
 // Blocks are counted, not edges. An edge's count is exact if it, or its alternative, is the only way into a block.

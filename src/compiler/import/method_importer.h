@@ -97,6 +97,7 @@ class MethodImporter {
   void enterBlock(u32 index);
   [[nodiscard]] bool mayBeReachedLater(u32 index) const;
   [[nodiscard]] double frequencyOf(u32 index) const;
+  void findPeakFrequency();
   [[nodiscard]] u32 edgeWeight(u32 target, u32 other) const;
   Join& reach(u32 offset);
   void goTo(u32 offset);
