@@ -17,24 +17,26 @@ add_library(static_fmt STATIC cmake/static_fmt.cpp)
 target_compile_options(static_fmt PRIVATE -fPIC)
 
 # A layer may include the layers it names here and those below them, and no other.
-hearth_layer(support   USES static_fmt ${XXHASH_LIBRARY})
-hearth_layer(metadata  USES hearth_support ${MD_LIBRARY})
-hearth_layer(types     USES hearth_metadata)
-hearth_layer(gc        USES hearth_types)
-hearth_layer(runtime   USES hearth_gc)
-hearth_layer(compiler  USES hearth_runtime)
-hearth_layer(baseline  USES hearth_compiler asmjit::asmjit)
-hearth_layer(optimizer USES hearth_compiler ${LLVM_LIBRARY} PRECOMPILE llvm OPTIONS -fPIC -isystem ${LLVM_INCLUDE_DIR})
-hearth_layer(tiering   USES hearth_baseline)
-hearth_layer(corelib   USES hearth_tiering)
-hearth_layer(host      USES hearth_corelib)
+hearth_layer(support     USES static_fmt ${XXHASH_LIBRARY})
+hearth_layer(metadata    USES hearth_support ${MD_LIBRARY})
+hearth_layer(types       USES hearth_metadata)
+hearth_layer(gc          USES hearth_types)
+hearth_layer(runtime     USES hearth_gc)
+hearth_layer(compiler    USES hearth_runtime)
+hearth_layer(baseline    USES hearth_compiler asmjit::asmjit)
+hearth_layer(optimizer   USES hearth_compiler ${LLVM_LIBRARY}
+             PRECOMPILE llvm OPTIONS -fPIC -isystem ${LLVM_INCLUDE_DIR})
+hearth_layer(tiering     USES hearth_baseline)
+hearth_layer(corelib     USES hearth_tiering)
+hearth_layer(diagnostics USES hearth_corelib)
+hearth_layer(host        USES hearth_diagnostics)
 
 target_include_directories(hearth_optimizer SYSTEM INTERFACE ${LLVM_INCLUDE_DIR})
 target_compile_definitions(hearth_host PRIVATE HEARTH_VERSION="${PROJECT_VERSION}")
 
 # The executable holds every layer but the optimizer, whole, and exports them to it. Both use the shared libstdc++, so
 # exceptions cross between them; ICU loads that library at start-up in any case.
-set(RESIDENT_LAYERS host corelib tiering baseline compiler runtime gc types metadata support)
+set(RESIDENT_LAYERS host diagnostics corelib tiering baseline compiler runtime gc types metadata support)
 list(TRANSFORM RESIDENT_LAYERS PREPEND hearth_)
 add_executable(hearth src/host/main.cpp)
 target_link_libraries(hearth PRIVATE ${RESIDENT_LAYERS})

@@ -11,7 +11,7 @@ import cases
 
 MIN_STRESS_COLLECTIONS = 50
 FIRST_STRESS_INTERVAL = 1_000_000
-COLLECTION_TRACE = "gc "
+COLLECTION_TRACE = "gc: "
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def judge_under_stress(runtime: list[str], program: Path, expected: list[str], t
     """Cases allocate from thousands of objects to millions, so the interval shrinks until it collects often enough."""
     interval = FIRST_STRESS_INTERVAL
     while True:
-        actual = observe(runtime, program, {"HEARTH_GC_STRESS": str(interval), "HEARTH_GC_TRACE": "1"}, timeout)
+        actual = observe(runtime, program, {"HEARTH_GC_STRESS": str(interval), "HEARTH_TRACE": "gc"}, timeout)
         if fault := difference(expected, actual):
             return f"with HEARTH_GC_STRESS={interval}\n{fault}"
         collections = sum(line.startswith(COLLECTION_TRACE) for line in actual.errors)

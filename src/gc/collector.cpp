@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdio>
 #include <optional>
 #include <vector>
 
@@ -14,6 +13,7 @@
 #include "gc/policy.h"
 #include "support/error.h"
 #include "support/mutex.h"
+#include "support/trace.h"
 
 namespace hearth::gc {
 namespace {
@@ -52,14 +52,14 @@ int generationFor(Cause cause) {
   return isStressed || state.policy.isFullCollectionDue() ? kMaxGeneration : 0;
 }
 
-void trace(const CollectionRecord& record, Cause cause) {
+void traceCollection(const CollectionRecord& record, Cause cause) {
   constexpr u64 kKilobyte = 1024;
-  const std::string line =
-      fmt::format("gc {}: generation {} ({}), {} KB -> {} KB, {} KB fragmented, next after {} KB, {} us\n",
-                  record.index, record.generation, kCauseNames[static_cast<size_t>(cause)],
-                  record.bytesBefore / kKilobyte, record.bytesAfter / kKilobyte, record.fragmentedBytes / kKilobyte,
-                  state.policy.youngBudget() / kKilobyte, record.pauseNanoseconds / 1000);
-  std::fputs(line.c_str(), stderr);
+  traceSince(Clock::now() - std::chrono::nanoseconds(record.pauseNanoseconds), TraceTopic::Gc,
+             fmt::format("generation {}", record.generation),
+             fmt::format("collection {} ({}), {} KB -> {} KB, {} KB fragmented, next after {} KB", record.index,
+                         kCauseNames[static_cast<size_t>(cause)], record.bytesBefore / kKilobyte,
+                         record.bytesAfter / kKilobyte, record.fragmentedBytes / kKilobyte,
+                         state.policy.youngBudget() / kKilobyte));
 }
 
 void publish(CollectionRecord record, Cause cause) {
@@ -70,7 +70,7 @@ void publish(CollectionRecord record, Cause cause) {
   statistics.pauseNanoseconds += record.pauseNanoseconds;
   record.index = statistics.collections[0];
   (record.generation == kMaxGeneration ? statistics.lastFull : statistics.lastMinor) = record;
-  if (state.settings.trace) trace(record, cause);
+  if (isTracing(TraceTopic::Gc)) traceCollection(record, cause);
 }
 
 // Returns how many finalizers it made due.

@@ -21,7 +21,6 @@ constexpr size_t kBornOldBytes = 85000;
 struct Settings {
   u64 heapLimit = 0;       // in bytes; 0 leaves it to the machine
   u64 stressInterval = 0;  // collect and verify at every Nth allocation
-  bool trace = false;      // print a line on stderr for each collection
 };
 
 // Reserves the heap and touches none of it. Call it once, before any thread attaches.

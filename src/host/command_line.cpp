@@ -4,8 +4,10 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <fmt/core.h>
 #include "host/files.h"
 #include "host/launch_error.h"
+#include "host/subcommands.h"
 
 namespace hearth::host {
 namespace {
@@ -16,6 +18,12 @@ class HelpFormatter : public CLI::Formatter {
  public:
   std::string make_usage(const CLI::App*, std::string) const override { return std::string(kUsage) + "\n"; }
 };
+
+std::string helpFooter() {
+  std::string text = "Tools, each with a --help of its own:\n";
+  for (const Subcommand& tool : subcommands()) text += fmt::format("  hearth {:<21}{}\n", tool.name, tool.summary);
+  return text + "\n.NET is found through DOTNET_ROOT, then `dotnet` on PATH, then the usual install locations.";
+}
 
 void setOption(const OptionDescription& option, Options& options, const std::string& source, const std::string& text) {
   if (!option.parse(options, text)) throw LaunchError(source + ": '" + text + "' is not a valid value. " + option.help);
@@ -60,7 +68,7 @@ void declareFlags(CLI::App& app, CommandLine& command) {
 std::vector<std::string> parseFlags(std::span<const char* const> argv, CommandLine& command) {
   CLI::App app("Runs a .NET 10 application.", "hearth");
   app.formatter(std::make_shared<HelpFormatter>());
-  app.footer(".NET is found through DOTNET_ROOT, then `dotnet` on PATH, then the usual install locations.");
+  app.footer(helpFooter());
   app.prefix_command();
   declareFlags(app, command);
   try {

@@ -3,24 +3,36 @@
 #include <cstdio>
 
 #include "host/entry_assembly.h"
-#include "host/launch_error.h"
 #include "host/planner.h"
 #include "host/run.h"
+#include "host/subcommands.h"
+#include "support/trace.h"
 
-int main(int argc, char** argv) {
-  using namespace hearth;
+namespace hearth::host {
+namespace {
+
+int run(std::span<const char* const> argv) {
   LaunchPlan plan;
   try {
-    host::CommandLine command = host::parseCommandLine({argv, static_cast<size_t>(argc)});
+    if (const Subcommand* tool = argv.size() > 1 ? findSubcommand(argv[1]) : nullptr) return tool->run(argv.subspan(1));
+    CommandLine command = parseCommandLine(argv);
     if (!command.reply.empty()) return fputs(command.reply.c_str(), stdout) < 0;
     options() = command.options;
-    command.assemblyPath = host::findEntryAssembly(command.assemblyPath);
-    plan = host::planLaunch(command);
-  } catch (const host::LaunchError& error) {
+    startTracing(options().trace, options().traceFile);
+    command.assemblyPath = findEntryAssembly(command.assemblyPath);
+    plan = planLaunch(command);
+  } catch (const std::exception& error) {
     fprintf(stderr, "hearth: %s\n", error.what());
     return 1;
   }
-  int status = runApplication(plan);
+  return runApplication(plan);
+}
+
+}  // namespace
+}  // namespace hearth::host
+
+int main(int argc, char** argv) {
+  const int status = hearth::host::run({argv, static_cast<size_t>(argc)});
   // Background threads may still be running, so no static destructor does.
   fflush(nullptr);
   _exit(status);

@@ -59,8 +59,7 @@ void startRuntime(const LaunchPlan& plan) {
   installPrestub();
   codeProvider = new TieredCodeProvider;
   nativeBindings = &corelib::bindings();
-  gc::initialize(
-      {.heapLimit = heapLimitOf(plan), .stressInterval = options().gcStress, .trace = options().gcTrace != 0});
+  gc::initialize({.heapLimit = heapLimitOf(plan), .stressInterval = options().gcStress});
   LoadContext::initialize(plan.assemblies);
   Thread::attachMain();
   installFaultHandlers();

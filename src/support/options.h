@@ -21,14 +21,20 @@ enum class TierPolicy : u8 { kDefault, kBaseline, kOptimized };
     "Loop iterations after which a running method is optimized")                                                       \
   X(u32, gcStress, "HEARTH_GC_STRESS", "--gc-stress", 0,                                                               \
     "Collect and verify the heap at every Nth allocation; 0 is off")                                                   \
-  X(u32, gcTrace, "HEARTH_GC_TRACE", "--gc-trace", 0,                                                                  \
-    "1 prints a line for each collection to stderr")                                                                   \
-  X(u32, jitTrace, "HEARTH_JIT_TRACE", "--jit-trace", 0,                                                               \
-    "1 prints a line for each optimized method to stderr, 2 for baseline code too")                                    \
+  X(std::string, trace, "HEARTH_TRACE", "--trace", "",                                                                 \
+    "Tell on stderr what happens: type-init, type-init-all, load, load-all, jit, jit-optimized, gc, cache or all")     \
+  X(std::string, traceFile, "HEARTH_TRACE_FILE", "--trace-file", "",                                                   \
+    "Write the trace to this file instead, as trace-event JSON for Perfetto")                                          \
+  X(std::string, snapshotOnCrash, "HEARTH_SNAPSHOT_ON_CRASH", "--snapshot-on-crash", "",                               \
+    "Save a snapshot for `hearth inspect` in this file on an unhandled exception or FailFast")                         \
+  X(u32, inspectable, "HEARTH_INSPECTABLE", "--inspectable", 1,                                                        \
+    "0 makes the process refuse `hearth inspect`")                                                                     \
   X(u32, verifyIr, "HEARTH_VERIFY_IR", "--verify-ir", 0,                                                               \
     "1 checks the IR of each method before it is compiled, and aborts if it is malformed")                             \
   X(u32, perfMap, "HEARTH_PERF_MAP", "--perf-map", 0,                                                                  \
     "1 lists generated code in /tmp/perf-PID.map, where perf looks for its names")                                     \
+  X(u32, gdbNames, "HEARTH_GDB_NAMES", "--gdb-names", 0,                                                               \
+    "1 tells gdb the names of generated code")                                                                         \
   X(std::string, dump, "HEARTH_DUMP", "--dump", "",                                                                    \
     "Print the IR and machine code of the methods that match 'Type::Method' to stderr; * and ? are wildcards")
 // clang-format on

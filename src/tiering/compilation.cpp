@@ -11,6 +11,7 @@
 #include "runtime/code_heap.h"
 #include "support/error.h"
 #include "support/options.h"
+#include "support/trace.h"
 #include "tiering/optimizer_module.h"
 #include "types/type_names.h"
 
@@ -66,17 +67,12 @@ const void* Compilation::finish() {
     code = std::move(outcome.code);
   }
   if (isDumped_) fmt::print(stderr, "{}\n{}\n", titleOf(request_), loadOptimizer().disassemble(code, describe));
-  if (options().jitTrace > (request_.tier == Tier::Baseline ? 1 : 0)) trace(code);
+  if (isTracing(request_.tier == Tier::Baseline ? TraceTopic::Jit : TraceTopic::OptimizedJit)) {
+    traceSince(start_, TraceTopic::Jit, titleOf(request_),
+               fmt::format("{} values to {} bytes", imported_.function->valueCount, code.bytes.size()));
+  }
   const gc::HeapAccess access;
   return installCode(std::move(code));
-}
-
-void Compilation::trace(const CompiledCode& code) const {
-  using Milliseconds = std::chrono::duration<double, std::milli>;
-  static const Clock::time_point first = start_;
-  fmt::print(stderr, "jit: at {:.1f} ms, in {:.2f} ms, {} values to {} bytes: {}\n",
-             Milliseconds(start_ - first).count(), Milliseconds(Clock::now() - start_).count(),
-             imported_.function->valueCount, code.bytes.size(), titleOf(request_));
 }
 
 }  // namespace hearth

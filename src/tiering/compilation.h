@@ -19,8 +19,6 @@ class Compilation {
   [[nodiscard]] MethodProfile* profile() const { return imported_.profile; }
 
  private:
-  void trace(const CompiledCode& code) const;
-
   ImportRequest request_;
   std::chrono::steady_clock::time_point start_;
   bool isDumped_;
