@@ -5,12 +5,11 @@ option(HEARTH_TESTS "Build the unit tests" ON)
 
 include(cmake/toolchain.cmake)
 include(cmake/layers.cmake)
+include(cmake/llvm.cmake)
 
 find_package(asmjit REQUIRED)
 find_library(XXHASH_LIBRARY libxxhash.a REQUIRED)
 find_library(MD_LIBRARY libmd.a REQUIRED)
-find_path(LLVM_INCLUDE_DIR llvm/IR/Module.h PATHS /usr/lib/llvm-22/include NO_DEFAULT_PATH REQUIRED)
-find_library(LLVM_LIBRARY LLVM-22 PATHS /usr/lib/llvm-22/lib REQUIRED)
 
 # Debian's {fmt} is a shared library, which every start would have to load, so its headers are compiled once here.
 add_library(static_fmt STATIC cmake/static_fmt.cpp)
@@ -24,7 +23,7 @@ hearth_layer(gc          USES hearth_types)
 hearth_layer(runtime     USES hearth_gc)
 hearth_layer(compiler    USES hearth_runtime)
 hearth_layer(baseline    USES hearth_compiler asmjit::asmjit)
-hearth_layer(optimizer   USES hearth_compiler ${LLVM_LIBRARY}
+hearth_layer(optimizer   USES hearth_compiler static_llvm
              PRECOMPILE llvm OPTIONS -fPIC -isystem ${LLVM_INCLUDE_DIR})
 hearth_layer(tiering     USES hearth_baseline)
 hearth_layer(corelib     USES hearth_tiering)
@@ -46,7 +45,10 @@ target_link_options(hearth PRIVATE "LINKER:--export-dynamic-symbol=_Z*6hearth*" 
 
 # Tiering loads this when the first method is hot, so that a short run never pays for LLVM.
 add_library(hearth-optimizer MODULE $<TARGET_OBJECTS:hearth_optimizer>)
-target_link_libraries(hearth-optimizer PRIVATE ${LLVM_LIBRARY} static_fmt)
+target_link_libraries(hearth-optimizer PRIVATE static_llvm static_fmt)
+# Its copy of LLVM is private, even if the program loads another.
+target_link_options(hearth-optimizer PRIVATE LINKER:-z,pack-relative-relocs
+                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/optimizer.map")
 set_property(TARGET hearth-optimizer PROPERTY LINKER_LANGUAGE CXX)
 
 if(HEARTH_TESTS)
