@@ -30,7 +30,7 @@ void prepareForRelease(LoadContext* context, gc::Handle strongHandle) noexcept {
 }
 
 void* contextOf(QCallAssembly assembly) noexcept {
-  const LoadContext& context = assembly.handle->loadContext();
+  const LoadContext& context = assembly.handle->bindingContext();
   return context.isDefault() ? nullptr : context.managedHandle;
 }
 
@@ -56,7 +56,7 @@ void loadByName(const AssemblyNameParts* parts, ObjectHandleOnStack requestingAs
     if (requester == nullptr) {
       if (const MethodDesc* caller = methodFor(mark)) requester = caller->module()->assembly();
     }
-    if (requester != nullptr) context = &requester->loadContext();
+    if (requester != nullptr) context = &requester->bindingContext();
   }
   const metadata::AssemblyName name = parts->toName();
   Assembly* assembly = throwIfMissing ? context->load(name, requester) : context->tryLoad(name, requester);

@@ -67,6 +67,7 @@ class DomainEvent {
 
 constinit DomainEvent assemblyLoadEvent{"AssemblyLoad", "OnAssemblyLoad"};
 constinit DomainEvent assemblyResolveEvent{"AssemblyResolve", "OnAssemblyResolve"};
+constinit DomainEvent typeResolveEvent{"TypeResolve", "OnTypeResolve"};
 constinit DomainEvent resourceResolveEvent{"ResourceResolve", "OnResourceResolve"};
 
 bool isInstance(const Object* object, std::string_view className) {
@@ -146,6 +147,10 @@ class ManagedResolver final : public AssemblyResolver {
     } catch (const ManagedException&) {  // NOLINT(bugprone-empty-catch)
       // The load has succeeded, whatever a handler does.
     }
+  }
+
+  void typeNeeded(Assembly* assembly, std::string_view name) override {
+    if (typeResolveEvent.hasHandlers()) typeResolveEvent.ask(assembly, name);
   }
 };
 

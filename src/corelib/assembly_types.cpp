@@ -22,17 +22,9 @@ using metadata::TokenList;
 using metadata::TypeFlags;
 using metadata::TypeName;
 
-// A name may start with a dot, as in "Namespace..Name".
-TypeName splitFullName(std::string_view fullName) {
-  size_t dot = fullName.rfind('.');
-  if (dot == std::string_view::npos || dot == 0) return {{}, fullName};
-  if (fullName[dot - 1] == '.') --dot;
-  return {fullName.substr(0, dot), fullName.substr(dot + 1)};
-}
-
 void getType(QCallAssembly assembly, const char* fullName, const char* const* nestedNames, u32 nestedCount,
              ObjectHandleOnStack result) {
-  const TypeName name = splitFullName(fullName);
+  const TypeName name = TypeName::ofFullName(fullName);
   MethodTable* type = assembly.handle->module()->findType(name.nameSpace, name.name);
   for (const char* nestedName : std::span(nestedNames, nestedCount)) {
     if (type != nullptr) type = Module::findNestedType(type, nestedName);
@@ -47,7 +39,7 @@ bool isNested(const Metadata& tables, Token type) {
 
 MethodTable* findTypeIgnoringCase(Module* module, std::string_view fullName) {
   const Metadata& tables = module->metadata();
-  const TypeName wanted = splitFullName(fullName);
+  const TypeName wanted = TypeName::ofFullName(fullName);
   for (const Table table : {Table::TypeDef, Table::ExportedType}) {
     for (const Token type : tables.allRows(table)) {
       const TypeName name = tables.typeNameOf(type);
@@ -63,7 +55,7 @@ MethodTable* findTypeIgnoringCase(Module* module, std::string_view fullName) {
 MethodTable* findNestedTypeIgnoringCase(MethodTable* enclosing, std::string_view name) {
   Module* module = enclosing->module();
   for (const Token type : module->metadata().nestedTypesOf(enclosing->token())) {
-    if (equalsIgnoringAsciiCase(module->metadata().typeDef(type).name(), name))
+    if (equalsIgnoringAsciiCase(module->metadata().typeDef(type).name(), name) && module->isComplete(type))
       return module->resolveType(type).asMethodTable();
   }
   return nullptr;

@@ -2,12 +2,11 @@
 #include "corelib/bindings.h"
 #include "corelib/qcall.h"
 #include "corelib/reflection_values.h"
-#include "metadata/pe_image.h"
 #include "runtime/allocation.h"
 #include "runtime/reflection_objects.h"
 #include "types/method_body.h"
 #include "types/method_desc.h"
-#include "types/module.h"
+#include "types/module_body.h"
 #include "types/object.h"
 
 namespace hearth::corelib {
@@ -51,11 +50,6 @@ Array* newClauses(const std::vector<ExceptionClause>& clauses, Object* managedBo
   });
 }
 
-metadata::Token localsSignatureOf(const MethodDesc* method) {
-  const Module* module = method->module();
-  return module->image()->methodBody(module->metadata().methodDef(method->token()).rva()).localsSignature;
-}
-
 void getMethodBody(MethodDesc* method, QCallTypeHandle /*reflectedType*/, ObjectHandleOnStack result) {
   static constinit NamedField<Object*> il("_IL");
   static constinit NamedField<Object*> clauses("_exceptionHandlingClauses");
@@ -70,7 +64,7 @@ void getMethodBody(MethodDesc* method, QCallTypeHandle /*reflectedType*/, Object
   il.set(managedBody, newByteArray(body.il));
   clauses.set(managedBody, newClauses(body.clauses, managedBody));
   locals.set(managedBody, newLocals(body.locals));
-  localsSignature.set(managedBody, localsSignatureOf(method));
+  localsSignature.set(managedBody, readRawBody(method).localsSignature);
   maxStack.set(managedBody, body.maxStack);
   initLocals.set(managedBody, body.initLocals);
   result.set(managedBody);

@@ -36,7 +36,7 @@ void getPeKind(QCallModule module, u32* kinds, u32* machine) {
 }
 
 void getModuleType(QCallModule module, ObjectHandleOnStack result) {
-  result.set(typeObject(module.handle->moduleType()));
+  if (module.handle->isComplete(metadata::kGlobalTypeToken)) result.set(typeObject(module.handle->moduleType()));
 }
 
 void resolveType(QCallModule module, Token token, const TypeHandle* typeArguments, u32 typeCount,

@@ -64,7 +64,8 @@ struct ImageMetadata::OwnerIndex {
 ImageMetadata::ImageMetadata(Blob bytes) {
   strings_ = kEmptyStringHeap;
   readTables(readStreamHeaders(bytes));
-  if (strings_.empty() || strings_.back() != 0) raiseBadImage("the heap of names is not terminated");
+  const Blob strings = strings_.bytes();
+  if (strings.empty() || strings.back() != 0) raiseBadImage("the heap of names is not terminated");
   if (rowCount(Table::Module) == 0) raiseBadImage("the metadata describes no module");
 }
 

@@ -3,13 +3,20 @@
 namespace hearth::metadata {
 namespace {
 
-Blob countedBytesAt(Blob heap, u32 offset) {
-  BlobReader reader(heap);
+Blob countedBytesAt(const Heap& heap, u32 offset) {
+  BlobReader reader(heap.bytes());
   reader.skip(offset);
   return reader.readCountedBytes();
 }
 
 }  // namespace
+
+TypeName TypeName::ofFullName(std::string_view fullName) {
+  size_t dot = fullName.rfind('.');
+  if (dot == std::string_view::npos || dot == 0) return {{}, fullName};
+  if (fullName[dot - 1] == '.') --dot;
+  return {fullName.substr(0, dot), fullName.substr(dot + 1)};
+}
 
 Guid Row::guidAt(size_t column) const {
   const u32 index = valueAt(column);
@@ -23,7 +30,7 @@ Version Row::versionAt(size_t firstColumn) const {
 
 bool Metadata::isValid(Token token) const {
   if (rowOf(token) == 0) return false;
-  if (tableOf(token) == Table::UserString) return rowOf(token) < userStrings_.size();
+  if (tableOf(token) == Table::UserString) return rowOf(token) < userStrings_.bytes().size();
   return static_cast<size_t>(tableOf(token)) < kTableCount && rowOf(token) <= rowCount(tableOf(token));
 }
 
@@ -122,9 +129,9 @@ Blob Metadata::signatureOf(Token token) const {
   }
 }
 
-TypeName Metadata::attributeTypeName(Token attribute) const {
-  const Token constructor = customAttribute(attribute).constructor();
-  const Token type = tableOf(constructor) == Table::MethodDef ? ownerOf(constructor) : memberRef(constructor).parent();
+TypeName Metadata::ownerNameOf(Token methodDefOrRef) const {
+  const Token type =
+      tableOf(methodDefOrRef) == Table::MethodDef ? ownerOf(methodDefOrRef) : memberRef(methodDefOrRef).parent();
   return tableOf(type) == Table::TypeDef || tableOf(type) == Table::TypeRef ? typeNameOf(type) : TypeName{};
 }
 

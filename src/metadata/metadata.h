@@ -20,6 +20,24 @@
 
 namespace hearth::metadata {
 
+// A heap that may be replaced by a longer copy while it is read.
+class Heap {
+ public:
+  Blob bytes() const {
+    const size_t size = size_.load(std::memory_order_acquire);
+    return {data_.load(std::memory_order_acquire), size};
+  }
+  Heap& operator=(Blob bytes) {
+    data_.store(bytes.data(), std::memory_order_release);
+    size_.store(bytes.size(), std::memory_order_release);
+    return *this;
+  }
+
+ private:
+  std::atomic<const u8*> data_ = nullptr;
+  std::atomic<size_t> size_ = 0;
+};
+
 class Metadata {
  public:
   virtual ~Metadata() = default;
@@ -115,12 +133,14 @@ class Metadata {
   bool hasAttribute(Token parent, std::string_view nameSpace, std::string_view name) const {
     return findAttribute(parent, nameSpace, name) != 0;
   }
-  // Empty for a generic attribute.
-  TypeName attributeTypeName(Token attribute) const;
+  // These are empty for a generic instantiation.
+  TypeName attributeTypeName(Token attribute) const { return ownerNameOf(customAttribute(attribute).constructor()); }
+  TypeName ownerNameOf(Token methodDefOrRef) const;
 
   std::string_view stringAt(u32 offset) const {
-    if (offset >= strings_.size()) raiseBadImage("a name is out of range");
-    return reinterpret_cast<const char*>(strings_.data() + offset);
+    const Blob strings = strings_.bytes();
+    if (offset >= strings.size()) raiseBadImage("a name is out of range");
+    return reinterpret_cast<const char*>(strings.data() + offset);
   }
   Blob blobAt(u32 offset) const;
 
@@ -128,10 +148,10 @@ class Metadata {
   Metadata() = default;
 
   TableLayouts tables_;
-  Blob strings_;  // ends with a NUL
-  Blob blobs_;
+  Heap strings_;  // ends with a NUL
+  Heap blobs_;
   Blob guids_;
-  Blob userStrings_;
+  Heap userStrings_;
   std::string_view runtimeVersion_;
 
  private:

@@ -22,6 +22,9 @@ struct TypeName {
   std::string_view nameSpace;
   std::string_view name;
 
+  // Splits at the last dot. A name may start with one, as in "Namespace..Name".
+  static TypeName ofFullName(std::string_view fullName);
+
   bool operator==(const TypeName&) const = default;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 
 #include "metadata/token.h"
 
@@ -46,10 +47,11 @@ struct TableSchema {
 
 const TableSchema& schemaOf(Table table);
 
-// Where a table's rows are. The width of a column depends on the size of what it refers to.
+// Where a table's rows are. The width of a column depends on the size of what it refers to. A table may grow while
+// it is read, so readers take the count first.
 struct TableLayout {
-  const u8* rows = nullptr;
-  u32 rowCount = 0;
+  std::atomic<const u8*> rows = nullptr;
+  std::atomic<u32> rowCount = 0;
   u8 rowSize = 0;
   u16 wideColumns = 0;  // a bit for each column of four bytes; the others have two
   std::array<u8, kMaxColumns> offsets{};

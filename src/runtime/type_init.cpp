@@ -136,6 +136,7 @@ void run(TypeInitRecord& record, const InitAccess& cause) noexcept {
 
 // Asks the metadata, so that the global type of a module is loaded only if it has an initializer.
 bool hasModuleInitializer(Module* module) {
+  if (module->dynamicMetadata() != nullptr) return false;
   const metadata::Metadata& metadata = module->metadata();
   for (const u32 token : metadata.methodsOf(kModuleTypeToken)) {
     if (metadata.methodDef(token).name() == ".cctor") return true;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "metadata/attribute_reader.h"
+#include "metadata/dynamic_metadata.h"
 #include "metadata/pe_image.h"
 #include "support/text.h"
 #include "types/load_context.h"
@@ -38,13 +39,15 @@ Assembly::Assembly(LoadContext& context, std::unique_ptr<metadata::PeImage> imag
       name_(metadata::AssemblyName::ofDefinition(image_->metadata())),
       isCoreLib_(LoadContext::coreLib() == nullptr),
       isFramework_(isCoreLib_ || (!name_.publicKeyOrToken.empty() && liesInFramework(image_->path()))),
-      module_(*this, image_->metadata(), image_.get()) {}
+      module_(*this, *image_) {}
 
-Assembly::Assembly(LoadContext& context, std::unique_ptr<metadata::Metadata> growingMetadata)
+Assembly::Assembly(LoadContext& context, std::unique_ptr<metadata::DynamicMetadata> growingMetadata,
+                   LoadContext& binder)
     : context_(&context),
+      binder_(&binder),
       growingMetadata_(std::move(growingMetadata)),
       name_(metadata::AssemblyName::ofDefinition(*growingMetadata_)),
-      module_(*this, *growingMetadata_, nullptr) {}
+      module_(*this, *growingMetadata_) {}
 
 Assembly::~Assembly() = default;
 

@@ -12,7 +12,7 @@ namespace hearth {
 class Assembly {
  public:
   Assembly(LoadContext& context, std::unique_ptr<metadata::PeImage> image);
-  Assembly(LoadContext& context, std::unique_ptr<metadata::Metadata> growingMetadata);
+  Assembly(LoadContext& context, std::unique_ptr<metadata::DynamicMetadata> growingMetadata, LoadContext& binder);
   ~Assembly();
 
   const metadata::AssemblyName& name() const { return name_; }
@@ -20,6 +20,8 @@ class Assembly {
   std::string_view path() const;  // empty unless it was loaded from a file
   Module* module() { return &module_; }
   LoadContext& loadContext() const { return *context_; }
+  // The context that the program sees, and that binds names. It differs only for a RunAndCollect assembly.
+  LoadContext& bindingContext() const { return *binder_; }
   bool isCoreLib() const { return isCoreLib_; }
   bool isDynamic() const { return image_ == nullptr; }
 
@@ -44,8 +46,9 @@ class Assembly {
   bool attributeNames(std::string_view attribute, const Assembly& other, NameList& cache);
 
   LoadContext* context_;
+  LoadContext* binder_ = context_;
   std::unique_ptr<metadata::PeImage> image_;
-  std::unique_ptr<metadata::Metadata> growingMetadata_;
+  std::unique_ptr<metadata::DynamicMetadata> growingMetadata_;
   metadata::AssemblyName name_;
   bool isCoreLib_ = false;
   bool isFramework_ = false;

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "metadata/attribute_reader.h"
+#include "support/error.h"
 #include "types/assembly.h"
+#include "types/load_context.h"
 #include "types/load_errors.h"
 #include "types/publish.h"
 #include "types/signature_comparer.h"
@@ -70,8 +72,10 @@ class DefinitionBuilder {
     type_.attributes = row_.flags();
     type_.name = row_.name();
     type_.nameSpace = row_.nameSpace();
-    type_.methods = metadata_.methodsOf(type_.token);
-    type_.fields = metadata_.fieldsOf(type_.token);
+    if (module_->isComplete(type_.token)) {
+      type_.methods = metadata_.methodsOf(type_.token);
+      type_.fields = metadata_.fieldsOf(type_.token);
+    }
     type_.parameters = TypeFactory::genericParametersOf(module_, type_.token);
     type_.hasVariance = std::ranges::any_of(type_.parameters, [](TypeHandle parameter) {
       return (parameter.asTypeDesc()->attributes() & metadata::GenericParamFlags::kVarianceMask) != 0;
@@ -280,15 +284,32 @@ class DefinitionBuilder {
   TypeDefinition& type_;
 };
 
+// A handler of AppDomain.TypeResolve gets the chance to create the type.
+void demandCompletion(TypeLocation location) {
+  if (NoAssemblyLoads::isActive()) throw AssemblyNotLoaded();
+  Module* module = location.module;
+  const auto [nameSpace, name] = module->metadata().typeNameOf(location.token);
+  const std::string fullName = nameSpace.empty() ? std::string(name) : fmt::format("{}.{}", nameSpace, name);
+  if (assemblyResolver != nullptr) assemblyResolver->typeNeeded(module->assembly(), fullName);
+  if (!module->isComplete(location.token)) refuseType(fullName, module);
+}
+
 TypeDefinition& definitionAt(TypeLocation location, u32 depth) {
   auto& known = location.module->caches.typeDefs;
   if (TypeDefinition* definition = known.find(metadata::rowOf(location.token))) return *definition;
+  if (!location.module->isComplete(location.token)) demandCompletion(location);
   return *location.module->remember(known, location.token, DefinitionBuilder(location).build(depth));
 }
 
 }  // namespace
 
 TypeDefinition& definitionAt(TypeLocation location) { return definitionAt(location, 0); }
+
+TypeDefinition& emptyModuleDefinition(Module* module) {
+  std::atomic<TypeDefinition*>& slot = module->caches.emptyModuleType;
+  if (TypeDefinition* known = slot.load(std::memory_order_acquire)) return *known;
+  return *publish(slot, DefinitionBuilder({module, metadata::kGlobalTypeToken}).build(0));
+}
 
 const metadata::Metadata& TypeDefinition::metadata() const { return module->metadata(); }
 

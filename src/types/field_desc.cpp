@@ -1,6 +1,5 @@
 #include "types/field_desc.h"
 
-#include "metadata/pe_image.h"
 #include "types/field_layout.h"
 #include "types/load_errors.h"
 #include "types/module.h"
@@ -27,7 +26,7 @@ std::span<const u8> FieldDesc::rvaData() {
   const auto rva = module()->metadata().fieldRvaOf(token_);
   if (!rva) metadata::raiseBadImage("a field has no data in the image");
   if (type().valueHoldsReferencesOrByRefs()) refuseType(owner_->definition(), "a field in the image holds references");
-  return {module()->requireImage().fieldData(*rva, type().valueSize()), type().valueSize()};
+  return {module()->fieldData(*rva, type().valueSize()), type().valueSize()};
 }
 
 const StaticsLayout& staticsLayout(MethodTable* type) { return staticsLayoutsOf(type).plain; }

@@ -1,5 +1,6 @@
 #include "types/load_context.h"
 
+#include "metadata/dynamic_metadata.h"
 #include "metadata/pe_image.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -144,8 +145,9 @@ Assembly* LoadContext::loadImage(std::unique_ptr<metadata::PeImage> image) {
   return add(std::move(assembly));
 }
 
-Assembly* LoadContext::addDynamicAssembly(std::unique_ptr<metadata::Metadata> growingMetadata) {
-  return add(std::make_unique<Assembly>(*this, std::move(growingMetadata)));
+Assembly* LoadContext::addDynamicAssembly(std::unique_ptr<metadata::DynamicMetadata> growingMetadata,
+                                          LoadContext& binder) {
+  return add(std::make_unique<Assembly>(*this, std::move(growingMetadata), binder));
 }
 
 Assembly* LoadContext::add(std::unique_ptr<Assembly> assembly) {

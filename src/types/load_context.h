@@ -16,7 +16,7 @@ namespace hearth {
 
 namespace metadata {
 struct AssemblyName;
-class Metadata;
+class DynamicMetadata;
 class PeImage;
 }  // namespace metadata
 
@@ -37,6 +37,9 @@ class AssemblyResolver {
 
   // Once for each assembly but CoreLib, on the thread that loaded it.
   virtual void assemblyLoaded(Assembly* assembly) = 0;
+
+  // A type of a dynamic assembly is needed before it has been created.
+  virtual void typeNeeded(Assembly* /*assembly*/, std::string_view /*name*/) {}
 };
 
 inline AssemblyResolver* assemblyResolver = nullptr;
@@ -94,8 +97,8 @@ class LoadContext {
   // The default context prefers the file that the host listed for the name.
   Assembly* loadFromPath(const std::string& path);
   Assembly* loadImage(std::unique_ptr<metadata::PeImage> image);
-  // Names do not bind to it.
-  Assembly* addDynamicAssembly(std::unique_ptr<metadata::Metadata> growingMetadata);
+  // Names do not bind to it. `binder` becomes its `bindingContext`.
+  Assembly* addDynamicAssembly(std::unique_ptr<metadata::DynamicMetadata> growingMetadata, LoadContext& binder);
 
   std::vector<Assembly*> assemblies() const;
 

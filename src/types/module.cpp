@@ -1,7 +1,10 @@
 #include "types/module.h"
 
+#include "metadata/dynamic_metadata.h"
+#include "metadata/pe_image.h"
 #include "support/error.h"
 #include "types/assembly.h"
+#include "types/definition_builder.h"
 #include "types/load_context.h"
 #include "types/load_errors.h"
 #include "types/member_resolution.h"
@@ -31,8 +34,11 @@ MethodSignature loadTypesOf(const MethodSignature& signature, Trust trust) {
 
 }  // namespace
 
-Module::Module(Assembly& assembly, const metadata::Metadata& metadata, const metadata::PeImage* image)
-    : assembly_(&assembly), metadata_(&metadata), image_(image) {}
+Module::Module(Assembly& assembly, const metadata::PeImage& image)
+    : assembly_(&assembly), metadata_(&image.metadata()), image_(&image) {}
+
+Module::Module(Assembly& assembly, metadata::DynamicMetadata& metadata)
+    : assembly_(&assembly), metadata_(&metadata), dynamicMetadata_(&metadata) {}
 
 LoadContext& Module::loadContext() const { return assembly_->loadContext(); }
 
@@ -40,13 +46,20 @@ Arena& Module::heap() const { return loadContext().lowFrequencyHeap(); }
 
 bool Module::isCoreLib() const { return assembly_->isCoreLib(); }
 
-const metadata::PeImage& Module::requireImage() const {
-  if (image_ == nullptr)
-    raise(ErrorKind::NotSupported, "The dynamic assembly '{}' has no image.", assembly_->simpleName());
-  return *image_;
+metadata::MethodBody Module::methodBody(u32 rva) const {
+  return image_ != nullptr ? image_->methodBody(rva) : dynamicMetadata_->methodBody(rva);
 }
 
-MethodTable* Module::moduleType() { return resolveType(metadata::kGlobalTypeToken).asMethodTable(); }
+u8* Module::fieldData(u32 rva, size_t size) const {
+  return image_ != nullptr ? image_->fieldData(rva, size) : dynamicMetadata_->fieldData(rva, size);
+}
+
+bool Module::isComplete(u32 typeDef) const { return image_ != nullptr || dynamicMetadata_->isComplete(typeDef); }
+
+MethodTable* Module::moduleType() {
+  if (isComplete(metadata::kGlobalTypeToken)) return resolveType(metadata::kGlobalTypeToken).asMethodTable();
+  return TypeFactory::load(TypeFactory::declare(emptyModuleDefinition(this)), Trust::Assume);
+}
 
 TypeHandle Module::resolveType(u32 token, const GenericContext& context) {
   return TypeFactory::load(SignatureDecoder(this, context).typeOf(token), trustIn(this));
@@ -159,13 +172,14 @@ TypeLocation Module::locateByName(std::string_view nameSpace, std::string_view n
 
 MethodTable* Module::findType(std::string_view nameSpace, std::string_view name) {
   const TypeLocation location = locateType(nameSpace, name);
-  return location ? location.module->resolveType(location.token).asMethodTable() : nullptr;
+  if (!location || !location.module->isComplete(location.token)) return nullptr;
+  return location.module->resolveType(location.token).asMethodTable();
 }
 
 MethodTable* Module::findNestedType(MethodTable* enclosing, std::string_view name) {
   Module* module = enclosing->module();
   const Token token = enclosing->isArray() ? 0 : module->metadata_->findType({}, name, enclosing->token());
-  return token != 0 ? module->resolveType(token).asMethodTable() : nullptr;
+  return token != 0 && module->isComplete(token) ? module->resolveType(token).asMethodTable() : nullptr;
 }
 
 }  // namespace hearth

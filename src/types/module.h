@@ -12,8 +12,10 @@
 namespace hearth {
 
 namespace metadata {
+class DynamicMetadata;
 class PeImage;
-}
+struct MethodBody;
+}  // namespace metadata
 
 class Assembly;
 class FieldDesc;
@@ -32,16 +34,24 @@ struct TypeLocation {
 
 class Module {
  public:
-  Module(Assembly& assembly, const metadata::Metadata& metadata, const metadata::PeImage* image);
+  Module(Assembly& assembly, const metadata::PeImage& image);
+  Module(Assembly& assembly, metadata::DynamicMetadata& metadata);
 
   Assembly* assembly() const { return assembly_; }
   LoadContext& loadContext() const;
   const metadata::Metadata& metadata() const { return *metadata_; }
-  const metadata::PeImage* image() const { return image_; }  // null for a dynamic module
-  const metadata::PeImage& requireImage() const;             // raises NotSupported for a dynamic module
+  const metadata::PeImage* image() const { return image_; }                        // null for a dynamic module
+  metadata::DynamicMetadata* dynamicMetadata() const { return dynamicMetadata_; }  // null for any other
   bool isCoreLib() const;
 
-  // <Module>, which owns global members and the module initializer.
+  // What an RVA refers to, in the image or in a dynamic module.
+  metadata::MethodBody methodBody(u32 rva) const;
+  u8* fieldData(u32 rva, size_t size) const;
+
+  // False for a TypeDef that a TypeBuilder has not created yet. Such a type is neither loaded nor found by name.
+  bool isComplete(u32 typeDef) const;
+
+  // <Module>, which owns global members and the module initializer. Until it is complete, one without members.
   MethodTable* moduleType();
 
   // A generic TypeDef or TypeRef gives the generic definition.
@@ -82,6 +92,7 @@ class Module {
     RowMap<MethodDesc*> methodDefs;
     RowMap<MethodDesc*> methodSpecs;
     RowMap<const MemberLocation*> memberRefs;
+    std::atomic<TypeDefinition*> emptyModuleType = nullptr;
   } caches;
 
   // Returns the value that got there first.
@@ -97,7 +108,8 @@ class Module {
 
   Assembly* assembly_;
   const metadata::Metadata* metadata_;
-  const metadata::PeImage* image_;
+  const metadata::PeImage* image_ = nullptr;
+  metadata::DynamicMetadata* dynamicMetadata_ = nullptr;
 };
 
 }  // namespace hearth

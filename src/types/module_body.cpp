@@ -2,7 +2,6 @@
 
 #include <forward_list>
 
-#include "metadata/pe_image.h"
 #include "support/error.h"
 #include "types/assembly.h"
 #include "types/load_context.h"
@@ -65,7 +64,7 @@ std::vector<LocalVariable> readLocals(MethodDesc* method, metadata::Token signat
 metadata::MethodBody readRawBody(const MethodDesc* method) {
   if (!method->hasBody()) raise(ErrorKind::BadImageFormat, "Method '{}' has no body.", methodName(method));
   const Module* module = method->module();
-  return module->requireImage().methodBody(module->metadata().methodDef(method->token()).rva());
+  return module->methodBody(module->metadata().methodDef(method->token()).rva());
 }
 
 MethodBody readModuleBody(MethodDesc* method) {

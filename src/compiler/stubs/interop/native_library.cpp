@@ -63,7 +63,7 @@ class Search {
   }
 
   void* askContextOf(Assembly* requester) {
-    const LoadContext& context = requester->loadContext();
+    const LoadContext& context = requester->bindingContext();
     return context.isDefault() ? nullptr : askLoadContext.call<void*>(newString(name_), context.managedHandle);
   }
 
@@ -85,7 +85,7 @@ class Search {
   }
 
   void* raiseEvent(Assembly* requester) {
-    void* context = requester->loadContext().managedHandle;
+    void* context = requester->bindingContext().managedHandle;
     return context == nullptr ? nullptr
                               : raiseResolvingEvent.call<void*>(newString(name_), assemblyObject(requester), context);
   }
