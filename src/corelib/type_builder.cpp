@@ -72,11 +72,14 @@ Token defineGenericParameter(QCallModule module, const char16_t* name, Token own
   return parameter;
 }
 
+// A global member comes with a nil type.
+Token orGlobal(Token type) { return metadata::rowOf(type) == 0 ? metadata::kGlobalTypeToken : type; }
+
 Token defineField(QCallModule module, Token type, const char16_t* text, const u8* signature, u32 size, u32 flags) {
   const Name name(text);
   flags &= ~kDerivedFieldFlags;
   if (name.view() == "value__") flags |= FieldFlags::kSpecialName | FieldFlags::kRuntimeSpecialName;
-  return tablesOf(module).addMember(Table::Field, type, {flags, name.view(), Blob(signature, size)});
+  return tablesOf(module).addMember(Table::Field, orGlobal(type), {flags, name.view(), Blob(signature, size)});
 }
 
 void setFieldOffset(QCallModule module, Token field, u32 offset) {
@@ -89,7 +92,8 @@ Token defineMethod(QCallModule module, Token type, const char16_t* text, const u
   if (name.view() == ".ctor" || name.view() == ".cctor") {
     flags |= MethodFlags::kSpecialName | MethodFlags::kRuntimeSpecialName;
   }
-  return tablesOf(module).addMember(Table::MethodDef, type, {0U, 0U, flags, name.view(), Blob(signature, size)});
+  return tablesOf(module).addMember(Table::MethodDef, orGlobal(type),
+                                    {0U, 0U, flags, name.view(), Blob(signature, size)});
 }
 
 Token defineParameter(QCallModule module, Token method, u32 position, u32 flags, const char16_t* name) {
@@ -172,6 +176,7 @@ void defineAttribute(QCallModule module, Token target, Token constructor, const 
 }
 
 void createType(QCallModule module, Token type, ObjectHandleOnStack result) {
+  type = orGlobal(type);
   tablesOf(module).markComplete(type);
   const TypeHandle loaded = module.handle->resolveType(type);
   if (type != metadata::kGlobalTypeToken) result.set(typeObject(loaded));
