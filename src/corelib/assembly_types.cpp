@@ -1,5 +1,6 @@
 // The calls of RuntimeAssembly and RuntimeModule that find and list types.
 #include "corelib/bindings.h"
+#include "corelib/name_case.h"
 #include "corelib/qcall.h"
 #include "corelib/reflection_values.h"
 #include "runtime/allocation.h"
@@ -43,8 +44,8 @@ MethodTable* findTypeIgnoringCase(Module* module, std::string_view fullName) {
   for (const Table table : {Table::TypeDef, Table::ExportedType}) {
     for (const Token type : tables.allRows(table)) {
       const TypeName name = tables.typeNameOf(type);
-      if (equalsIgnoringAsciiCase(name.name, wanted.name) &&
-          equalsIgnoringAsciiCase(name.nameSpace, wanted.nameSpace) && !isNested(tables, type)) {
+      if (equalsIgnoringCase(name.name, wanted.name) && equalsIgnoringCase(name.nameSpace, wanted.nameSpace) &&
+          !isNested(tables, type)) {
         return module->findType(name.nameSpace, name.name);
       }
     }
@@ -55,7 +56,7 @@ MethodTable* findTypeIgnoringCase(Module* module, std::string_view fullName) {
 MethodTable* findNestedTypeIgnoringCase(MethodTable* enclosing, std::string_view name) {
   Module* module = enclosing->module();
   for (const Token type : module->metadata().nestedTypesOf(enclosing->token())) {
-    if (equalsIgnoringAsciiCase(module->metadata().typeDef(type).name(), name) && module->isComplete(type))
+    if (equalsIgnoringCase(module->metadata().typeDef(type).name(), name) && module->isComplete(type))
       return module->resolveType(type).asMethodTable();
   }
   return nullptr;

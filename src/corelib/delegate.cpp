@@ -1,10 +1,10 @@
 // System.Delegate and System.MulticastDelegate.
 #include "compiler/stubs/delegates.h"
 #include "corelib/bindings.h"
+#include "corelib/name_case.h"
 #include "corelib/qcall.h"
 #include "corelib/reflection_values.h"
 #include "runtime/entry_points.h"
-#include "support/text.h"
 #include "types/casting.h"
 #include "types/method_desc.h"
 #include "types/type_loader.h"
@@ -74,7 +74,7 @@ Bool32 bindToMethodName(OnStack<Delegate> delegate, ObjectHandleOnStack target, 
     for (u32 index = 0; index < type->methodCount(); ++index) {
       MethodDesc* method = type->method(index);
       const bool isNamed =
-          (flags & kIgnoreCase) != 0 ? equalsIgnoringAsciiCase(method->name(), name) : method->name() == name;
+          (flags & kIgnoreCase) != 0 ? equalsIgnoringCase(method->name(), name) : method->name() == name;
       if (isNamed && tryBind(delegate.get(), target.get(), method, flags)) return true;
     }
   }

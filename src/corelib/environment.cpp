@@ -20,8 +20,9 @@
 namespace hearth::corelib {
 namespace {
 
-// A Win32 error number, which CoreLib reads from errno.
+// Win32 error numbers, which CoreLib reads from errno.
 constexpr int kVariableNotFound = 203;
+constexpr int kMessageNotFound = 317;
 
 constinit Mutex variablesLock;
 
@@ -91,6 +92,13 @@ i32 processorCount() {
   return static_cast<i32>(gc::processorCount());
 }
 
+// Win32's error numbers have no texts here, so CoreLib prints the number.
+u32 formatMessage(u32 /*flags*/, void* /*source*/, u32 /*error*/, u32 /*language*/, void* /*buffer*/, u32 /*capacity*/,
+                  void* /*arguments*/) noexcept {
+  errno = kMessageNotFound;
+  return 0;
+}
+
 constinit CoreLibMethod toString{"System.Object", "ToString"};
 
 std::string describeException(Object* exception) {
@@ -117,6 +125,7 @@ std::string describeException(Object* exception) {
 
 HEARTH_BINDINGS(qcall<getVariable>("GetEnvironmentVariableW"), qcall<setVariable>("SetEnvironmentVariableW"),
                 qcall<copyVariables>("GetEnvironmentStringsW"), qcall<freeVariables>("FreeEnvironmentStringsW"),
-                qcall<processorCount>("Environment_GetProcessorCount"), qcall<failFast>("Environment_FailFast"))
+                qcall<processorCount>("Environment_GetProcessorCount"), qcall<failFast>("Environment_FailFast"),
+                qcall<formatMessage>("FormatMessageW"))
 
 }  // namespace hearth::corelib

@@ -52,6 +52,11 @@ void prepareMethod(MethodDesc* method, const TypeHandle* arguments, i32 count) {
   compileMethod(method);
 }
 
+void applyUpdate(QCallAssembly /*assembly*/, void* /*metadata*/, i32 /*metadataSize*/, void* /*il*/, i32 /*ilSize*/,
+                 void* /*pdb*/, i32 /*pdbSize*/) {
+  raise(ErrorKind::InvalidOperation, "The assembly can not be edited or changed.");
+}
+
 }  // namespace
 
 HEARTH_BINDINGS(method<cloneObject>("System.Object", "MemberwiseClone"),
@@ -62,6 +67,7 @@ HEARTH_BINDINGS(method<cloneObject>("System.Object", "MemberwiseClone"),
                 qcall<allocateTypeAssociatedMemory>("RuntimeTypeHandle_AllocateTypeAssociatedMemory"),
                 qcall<compileMethod>("ReflectionInvocation_CompileMethod"),
                 qcall<prepareMethod>("ReflectionInvocation_PrepareMethod"),
+                qcall<applyUpdate>("AssemblyNative_ApplyUpdate"),
                 // A delegate's method is compiled at its first call, which a program cannot tell apart.
                 constantQCall("ReflectionInvocation_PrepareDelegate"))
 

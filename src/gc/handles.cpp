@@ -33,10 +33,12 @@ constinit std::mutex lock;
 [[clang::no_destroy]] constinit std::array<Pool, kKinds> pools;
 
 Pool& poolOf(HandleKind kind) { return pools[static_cast<size_t>(kind)]; }
-size_t slotsPerHandle(HandleKind kind) { return kind == HandleKind::Dependent ? 2 : 1; }
+size_t slotsPerHandle(HandleKind kind) { return kind >= HandleKind::Counted ? 2 : 1; }
 Chunk& chunkOf(Handle handle) {
   return *reinterpret_cast<Chunk*>(reinterpret_cast<uintptr_t>(handle) & ~(kChunkBytes - 1));
 }
+
+std::atomic<u64>*& counterOf(Handle handle) { return *reinterpret_cast<std::atomic<u64>**>(handle + 1); }
 
 void noteStore(Handle handle) { chunkOf(handle).mayHoldYoung.store(true, std::memory_order_relaxed); }
 
@@ -96,6 +98,12 @@ Object* compareExchangeHandle(Handle handle, Object* target, Object* expected) n
   return expected;
 }
 
+Handle newCountedHandle(Object* target, std::atomic<u64>* counter) {
+  Handle handle = newHandle(HandleKind::Counted, target);
+  counterOf(handle) = counter;
+  return handle;
+}
+
 Handle newDependentHandle(Object* target, Object* dependent) {
   Handle handle = newHandle(HandleKind::Dependent, target);
   setDependent(handle, dependent);
@@ -108,6 +116,9 @@ void visitStrongHandles(Marker& marker) {
   for (const HandleKind kind : {HandleKind::Strong, HandleKind::Pinned}) {
     forEachHandle(marker, kind, [&](Handle handle) { marker.visit(handle); });
   }
+  forEachHandle(marker, HandleKind::Counted, [&](Handle handle) {
+    if (counterOf(handle) != nullptr && *counterOf(handle) != 0) marker.visit(handle);
+  });
 }
 
 void drainWithDependents(Marker& marker) {
@@ -130,6 +141,7 @@ void clearShortWeakHandles(const Marker& marker) { clearDeadTargets(marker, Hand
 
 void clearLongWeakHandles(const Marker& marker) {
   clearDeadTargets(marker, HandleKind::WeakTrackResurrection);
+  clearDeadTargets(marker, HandleKind::Counted);
   forEachHandle(marker, HandleKind::Dependent, [&](Handle handle) {
     if (handle[0] == nullptr || marker.isDead(handle[0])) handle[0] = handle[1] = nullptr;
   });

@@ -2,6 +2,8 @@
 // a plain load and writes through these functions. None of them collects.
 #pragma once
 
+#include <atomic>
+
 #include "support/integers.h"
 
 namespace hearth {
@@ -16,6 +18,7 @@ enum class HandleKind : u8 {
   WeakTrackResurrection,  // cleared once no finalizer can reach the object
   Strong,
   Pinned,
+  Counted,    // strong while a counter outside the heap is not zero, and otherwise weak through resurrection
   Dependent,  // a weak target, and a second object that lives as long as the target does
 };
 
@@ -26,6 +29,9 @@ void freeHandle(Handle handle) noexcept;
 void setHandle(Handle handle, Object* target) noexcept;
 // Returns the previous target.
 Object* compareExchangeHandle(Handle handle, Object* target, Object* expected) noexcept;
+
+// The counter must outlive the handle.
+Handle newCountedHandle(Object* target, std::atomic<u64>* counter);
 
 Handle newDependentHandle(Object* target, Object* dependent);
 inline Object* dependentOf(Handle handle) noexcept { return handle[1]; }

@@ -61,6 +61,8 @@ void handleFault(int number, siginfo_t* signal, void* registers) {
 }  // namespace
 
 void installFaultHandlers() {
+  // A write to a closed pipe must fail with an IOException, rather than end the process.
+  signal(SIGPIPE, SIG_IGN);
   gc::isGeneratedCode = [](const void* pc) { return findCode(pc) != nullptr; };
 
   struct sigaction action = {};

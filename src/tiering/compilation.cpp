@@ -12,7 +12,9 @@
 #include "support/error.h"
 #include "support/options.h"
 #include "support/trace.h"
+#include "tiering/compilation_totals.h"
 #include "tiering/optimizer_module.h"
+#include "types/method_desc.h"
 #include "types/type_names.h"
 
 namespace hearth {
@@ -71,6 +73,7 @@ const void* Compilation::finish() {
     traceSince(start_, TraceTopic::Jit, titleOf(request_),
                fmt::format("{} values to {} bytes", imported_.function->valueCount, code.bytes.size()));
   }
+  countCompilation(request_.method->ilSize(), Clock::now() - start_);
   const gc::HeapAccess access;
   return installCode(std::move(code));
 }
