@@ -11,7 +11,13 @@ namespace hearth {
 
 void TargetProfile::record(TargetProfile* profile, const void* key) noexcept {
   for (u32 index = 0; index < kCapacity; index++) {
-    if (profile->keys[index] == nullptr) profile->keys[index] = key;
+    if (profile->keys[index] == nullptr) {
+      // A key that can be unloaded before the profile would dangle.
+      const LoadContext* context = LoadContext::collectibleAt(key);
+      const LoadContext* own = context != nullptr ? LoadContext::collectibleAt(profile) : nullptr;
+      if (context != nullptr && (own == nullptr || !own->diesNoLaterThan(*context))) break;
+      profile->keys[index] = key;
+    }
     if (profile->keys[index] == key) {
       profile->counts[index]++;
       return;

@@ -1,4 +1,6 @@
 // System.Runtime.Loader.AssemblyLoadContext, and Assembly.Load.
+#include "corelib/assembly_load_context.h"
+
 #include "corelib/assembly_name.h"
 #include "corelib/bindings.h"
 #include "corelib/qcall.h"
@@ -7,6 +9,8 @@
 #include "metadata/pe_image.h"
 #include "runtime/reflection_objects.h"
 #include "runtime/strings.h"
+#include "runtime/unloading.h"
+#include "support/error.h"
 #include "support/text.h"
 #include "types/assembly.h"
 #include "types/load_context.h"
@@ -16,17 +20,37 @@
 namespace hearth::corelib {
 namespace {
 
+constinit NamedField<LoadContext*> nativeContext("_nativeAssemblyLoadContext");
+
+// A program can keep an AssemblyLoadContext that has been unloaded.
+void detachManagedContext(LoadContext& context) {
+  if (context.managedHandle == nullptr) return;
+  if (Object* survivor = *static_cast<gc::Handle>(context.managedHandle)) nativeContext.set(survivor, nullptr);
+}
+
+// A collectible context gets a handle that is weak through resurrection, and stays pinned until it starts to unload.
 LoadContext* initializeContext(gc::Handle managedContext, Bool32 isDefault, Bool32 isCollectible) {
-  static constinit NamedField<String*> name("_name");
-  LoadContext* context = isDefault ? &LoadContext::defaultContext()
-                                   : LoadContext::create(toUtf8(name.get(*managedContext)), isCollectible);
+  static constinit NamedField<String*> nameField("_name");
+  std::string name = toUtf8(nameField.get(*managedContext));
+  LoadContext* context = &LoadContext::defaultContext();
+  if (isCollectible) {
+    // Finding a field takes locks, which the collector must not.
+    nativeContext.address(*managedContext);
+    gc::onContextDeath = detachManagedContext;
+    context = newCollectibleContext(std::move(name)).release();
+    freeWithContext(*context, managedContext);
+  } else if (!isDefault) {
+    context = LoadContext::create(std::move(name), false);
+  }
   context->managedHandle = static_cast<void*>(managedContext);
   return context;
 }
 
-// A collectible context is held weakly until it starts to unload. From then on its assemblies may still need it.
-void prepareForRelease(LoadContext* context, gc::Handle strongHandle) noexcept {
-  context->managedHandle = static_cast<void*>(strongHandle);
+// Its assemblies may still need the AssemblyLoadContext, so from now on the context keeps that alive.
+void prepareForRelease(LoadContext* context, gc::Handle strongHandle) {
+  const gc::PinnedContext sinceCreation(context);
+  newContextRoot(*context, *strongHandle);
+  gc::freeHandle(strongHandle);
 }
 
 void* contextOf(QCallAssembly assembly) noexcept {
@@ -47,29 +71,34 @@ void loadFromBytes(LoadContext* context, const u8* bytes, u32 size, const u8* /*
 // Without a context, the name binds in that of the requester, which is by default the caller's assembly.
 void loadByName(const AssemblyNameParts* parts, ObjectHandleOnStack requestingAssembly, StackCrawlMarkHandle mark,
                 Bool32 throwIfMissing, ObjectHandleOnStack managedContext, ObjectHandleOnStack result) {
-  static constinit NamedField<LoadContext*> nativeContext("_nativeAssemblyLoadContext");
   Assembly* requester = requestingAssembly.get() == nullptr ? nullptr : assemblyOfObject(requestingAssembly.get());
-  LoadContext* context = &LoadContext::defaultContext();
-  if (managedContext.get() != nullptr) {
-    context = nativeContext.get(managedContext.get());
-  } else {
-    if (requester == nullptr) {
-      if (const MethodDesc* caller = methodFor(mark)) requester = caller->module()->assembly();
-    }
-    if (requester != nullptr) context = &requester->bindingContext();
+  if (requester == nullptr && managedContext.get() == nullptr) {
+    if (const MethodDesc* caller = methodFor(mark)) requester = caller->module()->assembly();
   }
+  const gc::PinnedContext context =
+      managedContext.get() != nullptr
+          ? contextOfObject(managedContext.get())
+          : gc::pin(requester != nullptr ? requester->bindingContext() : LoadContext::defaultContext());
   const metadata::AssemblyName name = parts->toName();
   Assembly* assembly = throwIfMissing ? context->load(name, requester) : context->tryLoad(name, requester);
   if (assembly != nullptr) result.set(assemblyObject(assembly));
 }
 
 void getLoadedAssemblies(ObjectHandleOnStack result) {
+  const gc::NoUnloading noUnloading;
   result.set(mapToArray(coreType("System.Reflection.Assembly"), LoadContext::allAssemblies(), assemblyObject));
 }
 
 u32 countAssemblies() noexcept { return static_cast<u32>(LoadContext::allAssemblies().size()); }
 
 }  // namespace
+
+gc::PinnedContext contextOfObject(const Object* managedContext) {
+  LoadContext* context = nativeContext.get(managedContext);
+  if (context == nullptr)
+    raise(ErrorKind::InvalidOperation, "AssemblyLoadContext is unloading or was already unloaded.");
+  return gc::pin(*context);
+}
 
 HEARTH_BINDINGS(qcall<initializeContext>("AssemblyNative_InitializeAssemblyLoadContext"),
                 qcall<prepareForRelease>("AssemblyNative_PrepareForAssemblyLoadContextRelease"),

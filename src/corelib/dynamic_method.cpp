@@ -1,15 +1,17 @@
 // System.Reflection.Emit.DynamicMethod. Its IL and the meaning of its tokens come from a managed Resolver, which a
 // background compiler may not call. So every answer is remembered: the optimizer asks only what the baseline has asked
-// before it. A dynamic method lives as long as its load context.
+// before it. Each dynamic method has a collectible load context to itself, which its resolver stands for.
 #include <unordered_map>
 
 #include "corelib/bindings.h"
 #include "corelib/qcall.h"
 #include "corelib/reflection_values.h"
-#include "gc/handles.h"
+#include "gc/finalization.h"
 #include "metadata/method_body.h"
 #include "runtime/managed_call.h"
+#include "runtime/unloading.h"
 #include "support/error.h"
+#include "types/field_desc.h"
 #include "types/load_context.h"
 #include "types/method_body.h"
 #include "types/method_desc.h"
@@ -20,7 +22,6 @@ namespace hearth::corelib {
 namespace {
 
 constexpr const char* kResolver = "System.Resolver";
-constinit CoreLibMethod getJitContext{kResolver, "GetJitContext"};
 constinit CoreLibMethod getCodeInfo{kResolver, "GetCodeInfo"};
 constinit CoreLibMethod getLocalsSignature{kResolver, "GetLocalsSignature"};
 constinit CoreLibMethod getClause{kResolver, "GetEHInfo"};
@@ -60,13 +61,12 @@ class Answers {
 
 class DynamicBody : public BodySource, public TokenScope {
  public:
-  DynamicBody(Module* module, Object* resolver)
-      : module_(module), resolver_(gc::newHandle(gc::HandleKind::Strong, resolver)) {
-    u32 skipsVisibility = 0;
-    // One that belongs to a type may use that type's private members, which the loader's checks do not know of.
-    checksAccess_ = getJitContext.callVirtual<Object*>(resolver, &skipsVisibility) == nullptr && skipsVisibility == 0;
+  DynamicBody(LoadContext& context, Module* module, Object* resolver)
+      : context_(context), module_(module), resolver_(context.lowFrequencyHeap().make<Object*>(resolver)) {
+    gc::addKeeper(context, resolver_);
+    // Its finalizer would only ask the runtime to free the method.
+    gc::suppressFinalizer(resolver);
   }
-  ~DynamicBody() override { gc::freeHandle(resolver_); }
 
   Object* resolver() const { return *resolver_; }
 
@@ -84,10 +84,14 @@ class DynamicBody : public BodySource, public TokenScope {
       MethodDesc* method = nullptr;
       FieldDesc* field = nullptr;
       getToken.callVirtual(resolver(), token, &type, &method, &field);
-      if (method != nullptr) return method;
-      if (field != nullptr) return field;
+      if (method != nullptr) {
+        context_.dependOn(method->loadContext());
+        return method;
+      }
+      if (field != nullptr) type = field->owner();
       if (!type) raiseBadToken();
-      return type;
+      use(type);
+      return field != nullptr ? ResolvedToken(field) : type;
     });
   }
 
@@ -102,14 +106,16 @@ class DynamicBody : public BodySource, public TokenScope {
   const MethodSignature& callSignature(u32 token) override {
     return signatures_.get(token, [&] {
       metadata::SignatureReader reader(bytesOf(getSignature.callVirtual<Array*>(resolver(), token, 0)));
-      return module_->readDynamicMethodSignature(reader, heap());
+      const MethodSignature signature = module_->readDynamicMethodSignature(reader, heap());
+      use(signature.returnType);
+      for (const TypeHandle parameter : signature.parameters) use(parameter);
+      return signature;
     });
   }
 
-  bool needsAccessChecks() override { return checksAccess_; }
-
  private:
-  Arena& heap() const { return module_->loadContext().lowFrequencyHeap(); }
+  Arena& heap() const { return context_.lowFrequencyHeap(); }
+  void use(TypeHandle type) const { context_.dependOn(type.loadContext()); }
 
   template <typename T>
   T resolveAs(u32 token) {
@@ -138,6 +144,7 @@ class DynamicBody : public BodySource, public TokenScope {
     for (LocalVariable& local : locals) {
       local.isPinned = reader.consume(ElementType::Pinned);
       local.type = module_->readDynamicType(reader);
+      use(local.type);
     }
     return locals;
   }
@@ -159,9 +166,9 @@ class DynamicBody : public BodySource, public TokenScope {
     return clauses;
   }
 
+  LoadContext& context_;
   Module* module_;
-  gc::Handle resolver_;
-  bool checksAccess_;
+  Object** resolver_;
   Answers<MethodBody> body_;
   Answers<ResolvedToken> members_;
   Answers<std::u16string> literals_;
@@ -171,10 +178,10 @@ class DynamicBody : public BodySource, public TokenScope {
 void getDynamicMethod(QCallModule module, const char* name, const u8* signature, u32 signatureSize,
                       ObjectHandleOnStack resolver, ObjectHandleOnStack result) {
   metadata::SignatureReader reader({signature, signatureSize});
-  const MethodSignature loaded =
-      module.handle->readDynamicMethodSignature(reader, module.handle->loadContext().lowFrequencyHeap());
-  result.set(methodInfoStub(
-      newDynamicMethod(name, module.handle, loaded, std::make_unique<DynamicBody>(module.handle, resolver.get()))));
+  const gc::PinnedContext context = newMethodContext();
+  const MethodSignature loaded = module.handle->readDynamicMethodSignature(reader, context->lowFrequencyHeap());
+  auto body = std::make_unique<DynamicBody>(*context, module.handle, resolver.get());
+  result.set(methodInfoStub(newDynamicMethod(name, module.handle, loaded, std::move(body), context.get())));
 }
 
 Object* getResolver(MethodDesc* method) noexcept {

@@ -158,7 +158,7 @@ HEARTH_BINDINGS(
     method<getOwner>(kClass, "GetApproxDeclaringMethodTable"), method<getToken>(kClass, "GetToken", "IntPtr"),
     method<sameFieldOn>(kClass, "GetStaticFieldForGenericType", "RuntimeFieldHandleInternal,MethodTable*"),
     // Instantiations never share a FieldDesc.
-    constantMethod<0>(kClass, "AcquiresContextFromThis"), constantMethod<0>(kClass, "GetLoaderAllocatorInternal"),
+    constantMethod<0>(kClass, "AcquiresContextFromThis"), method<contextObjectAt>(kClass, "GetLoaderAllocatorInternal"),
     method<hasFastPath>(kClass, "IsFastPathSupported"), method<getInstanceOffset>(kClass, "GetInstanceFieldOffset"),
     method<getStaticAddress>(kClass, "GetStaticFieldAddress"), qcall<getRvaData>("RuntimeFieldHandle_GetRVAFieldInfo"),
     qcall<getDataReference>("RuntimeFieldHandle_GetFieldDataReference"), qcall<getValue>("RuntimeFieldHandle_GetValue"),

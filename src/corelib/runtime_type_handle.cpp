@@ -7,6 +7,7 @@
 #include "gc/handles.h"
 #include "runtime/reflection_objects.h"
 #include "runtime/strings.h"
+#include "runtime/unloading.h"
 #include "support/error.h"
 #include "types/assembly.h"
 #include "types/constraints.h"
@@ -166,12 +167,12 @@ void makeFromElement(QCallTypeHandle element, ObjectHandleOnStack result) {
   result.set(typeObject(kFactory(element.handle)));
 }
 
-gc::Handle newTypeHandleSlot(QCallTypeHandle /*type*/, u32 kind) {
-  return gc::newHandle(static_cast<gc::HandleKind>(kind), nullptr);
+gc::Handle newTypeHandleSlot(QCallTypeHandle type, u32 kind) {
+  return freeWithContext(type.handle.loadContext(), gc::newHandle(static_cast<gc::HandleKind>(kind), nullptr));
 }
 
-gc::Handle freeTypeHandleSlot(QCallTypeHandle /*type*/, gc::Handle handle) noexcept {
-  gc::freeHandle(handle);
+gc::Handle freeTypeHandleSlot(QCallTypeHandle type, gc::Handle handle) noexcept {
+  if (!type.handle.loadContext().isCollectible()) gc::freeHandle(handle);
   return nullptr;
 }
 
@@ -180,6 +181,7 @@ void registerDependency(QCallTypeHandle type, QCallAssembly assembly) {
       (assembly.handle == nullptr || !assembly.handle->loadContext().isCollectible())) {
     raise(ErrorKind::NotSupported, "A non-collectible assembly may not reference a collectible assembly.");
   }
+  if (assembly.handle != nullptr) assembly.handle->loadContext().dependOn(type.handle.loadContext());
 }
 
 }  // namespace

@@ -81,6 +81,8 @@ void getStackFrames(ObjectHandleOnStack helper, Bool32 needsFileInfo, ObjectHand
 
   using Frame = const StackFrame&;
   const FrameColumns columns(helper.get(), frames);
+  static constinit NamedField<Object*> keptAlive("dynamicMethods");
+  if (exception.get() != nullptr) keptAlive.set(helper.get(), traceOf(exception.get()));
   columns.add("rgMethodHandle", [](Frame frame) { return frame.method; });
   columns.add("rgiOffset", [](Frame frame) { return frame.nativeOffset; });
   columns.add("rgiILOffset", [](Frame frame) { return frame.ilOffset; });

@@ -28,6 +28,12 @@ std::vector<Object*> oldestGeneration() {
   return objects;
 }
 
+void markAllReachable(Marker& marker, bool tracesContexts) {
+  do {
+    drainWithDependents(marker);
+  } while (tracesContexts && visitReachedContexts(marker));
+}
+
 void holdInterruptedBuffers(const World& world) {
   for (const Mutator* mutator : world.mutators()) {
     const Span unused = mutator->allocator.unusedBuffer();
@@ -47,8 +53,9 @@ void rememberSmallObjects(const std::vector<Object*>& objects) {
 
 CollectionResult runCollection(World& world, const CollectionPlan& plan) {
   const bool isMinor = plan.generation == 0;
+  const bool tracesContexts = !isMinor && tracksContexts();
   world.retireAllocators();
-  const std::vector<Object*> stackRoots = findStackRoots(world);
+  const std::vector<Object*> stackRoots = findStackRoots(world, tracesContexts);
   const auto spared = plan.generation == 1 ? oldestGeneration() : std::vector<Object*>();
   const auto atRisk = plan.poisonsDeadObjects ? objectsAtRisk(world, isMinor) : std::vector<Object*>();
   world.forgetSpans();
@@ -62,13 +69,15 @@ CollectionResult runCollection(World& world, const CollectionPlan& plan) {
   for (Object* const& object : stackRoots) marker.visit(&object);
   for (Object* const& object : spared) marker.visit(&object);
   visitRoots(marker);
+  if (tracksContexts()) visitContextRoots(marker);
   visitStrongHandles(marker);
   visitFinalizerQueue(marker);
-  drainWithDependents(marker);
+  markAllReachable(marker, tracesContexts);
   clearShortWeakHandles(marker);
   const size_t queuedFinalizers = queueDeadFinalizables(marker);
-  if (queuedFinalizers != 0) drainWithDependents(marker);
+  if (queuedFinalizers != 0) markAllReachable(marker, tracesContexts);
   clearLongWeakHandles(marker);
+  if (tracesContexts) buryUnreachedContexts();
   for (const SweepHook hook : plan.sweepHooks) hook();
 
   if (plan.verifiesHeap) verifyHeap();

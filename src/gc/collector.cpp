@@ -11,6 +11,7 @@
 #include "gc/heap_walk.h"
 #include "gc/machine.h"
 #include "gc/policy.h"
+#include "gc/root_sets.h"
 #include "support/error.h"
 #include "support/mutex.h"
 #include "support/trace.h"
@@ -126,6 +127,7 @@ size_t stopAndCollect(World& world, int generation, Cause cause) {
 
 void finishCollection(size_t queuedFinalizers) {
   if (queuedFinalizers != 0 && onFinalizersDue != nullptr) onFinalizersDue();
+  announceDeadContexts();
   clearDeadStack();
 }
 
@@ -203,6 +205,10 @@ void addSweepHook(SweepHook hook) {
 
 void addMemoryPressure(u64 bytes) {
   if (state.policy.addPressure(bytes)) collectFor(Cause::Budget, kMaxGeneration);
+}
+
+void addUnloadableBytes(u64 bytes) {
+  if (state.policy.addUnloadable(bytes)) collectFor(Cause::Budget, kMaxGeneration);
 }
 
 void removeMemoryPressure(u64 bytes) { state.policy.removePressure(bytes); }

@@ -50,6 +50,9 @@ int generationOf(const Object* object);
 void addMemoryPressure(u64 bytes);
 void removeMemoryPressure(u64 bytes);
 
+// Memory of collectible contexts, which only a full collection can find dead. It may collect.
+void addUnloadableBytes(u64 bytes);
+
 // Puts off collections until `bytes` more are allocated.
 void reserveAllocation(u64 bytes);
 

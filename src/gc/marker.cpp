@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "gc/heap.h"
+#include "gc/root_sets.h"
 #include "gc/verifier.h"
 #include "support/error.h"
 
@@ -54,6 +55,9 @@ void Marker::drain() {
     }
     const size_t size = object->size();
     markedBytes += size;
+    if (object->methodTable()->isCollectible() && !isMinor_) [[unlikely]] {
+      reachContext(object->methodTable()->loadContext());
+    }
     if (HeaderBits& header = headerBitsOf(object); header.epoch == 0) header.epoch = epoch_;
     if (size <= kMaxSmallObjectBytes) [[likely]] {
       marks.setRange(object, size - kHeaderBytes);

@@ -34,7 +34,7 @@ void Policy::raiseYoungBudget(size_t bytes) { youngBudget_ = std::max(youngBudge
 bool Policy::isFullCollectionDue() const {
   // Outside memory that has survived a full collection is allowed to double, as the heap is.
   const i64 excessPressure = std::max<i64>(pressure_ - 2 * pressureAtFull_, 0);
-  return occupiedBytes_ + excessPressure > fullThreshold_;
+  return occupiedBytes_ + excessPressure + unloadableBytes_ > fullThreshold_;
 }
 
 void Policy::recordMinor(size_t youngBytes, size_t work, size_t occupiedBytes) {
@@ -54,12 +54,18 @@ void Policy::recordFull(size_t occupiedBytes) {
   const size_t growth = std::max(std::min(occupiedBytes, kDoublingLimit), occupiedBytes / 2);
   fullThreshold_ = occupiedBytes + std::max(growth, kMinOldGrowth);
   pressureAtFull_ = std::max<i64>(pressure_, 0);
+  unloadableBytes_ = 0;
 }
 
 bool Policy::addPressure(u64 bytes) {
   // Far more than any machine has, and far from overflowing.
   constexpr u64 kMaxPressure = u64{1} << 48;
   pressure_ += static_cast<i64>(std::min(bytes, kMaxPressure));
+  return isFullCollectionDue();
+}
+
+bool Policy::addUnloadable(size_t bytes) {
+  unloadableBytes_ += bytes;
   return isFullCollectionDue();
 }
 

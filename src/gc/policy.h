@@ -27,6 +27,8 @@ class Policy {
   // Returns whether a full collection is due now.
   bool addPressure(u64 bytes);
   void removePressure(u64 bytes);
+  // The same for memory that counts only until the next full collection.
+  bool addUnloadable(size_t bytes);
 
  private:
   std::atomic<size_t> youngBudget_ = kMinYoungBudget;
@@ -34,6 +36,7 @@ class Policy {
   size_t fullThreshold_ = kMinOldGrowth;
   std::atomic<i64> pressure_ = 0;
   i64 pressureAtFull_ = 0;
+  std::atomic<size_t> unloadableBytes_ = 0;
 };
 
 // Under stress, decides which collections are full and which are verified. Both cost as much as the heap is big, so a

@@ -14,6 +14,8 @@ namespace {
 
 class StackScanner {
  public:
+  explicit StackScanner(bool reachesContexts) : reachesContexts_(reachesContexts) {}
+
   void scanThread(const Mutator& mutator) {
     const SafeFrame& frame = *mutator.stoppedFrame;
     if (const auto* top = static_cast<const u8*>(__atomic_load_n(&frame.stackPointer, __ATOMIC_RELAXED))) {
@@ -42,7 +44,11 @@ class StackScanner {
  private:
   [[clang::no_sanitize("address", "thread")]] void scanRange(const void* begin, const void* end) {
     for (const auto* word = static_cast<u8* const*>(begin); word + 1 <= end; ++word) {
-      if (u8* pointer = *word; isInHeap(pointer) && blockIndexOf(pointer) < blocks_.frontier()) consider(pointer);
+      if (u8* pointer = *word; isInHeap(pointer)) {
+        if (blockIndexOf(pointer) < blocks_.frontier()) consider(pointer);
+      } else if (reachesContexts_ && pointer != nullptr) {
+        reachContextAt(pointer);
+      }
     }
   }
 
@@ -84,6 +90,7 @@ class StackScanner {
     }
   }
 
+  bool reachesContexts_;
   BlockSpace& blocks_ = heap.blocks();
   Marks marks_;
   std::vector<u8*> candidates_;
@@ -92,8 +99,8 @@ class StackScanner {
 
 }  // namespace
 
-std::vector<Object*> findStackRoots(const World& world) {
-  StackScanner scanner;
+std::vector<Object*> findStackRoots(const World& world, bool reachesContexts) {
+  StackScanner scanner(reachesContexts);
   for (const Mutator* mutator : world.mutators()) scanner.scanThread(*mutator);
   return scanner.finish(world);
 }

@@ -1,5 +1,6 @@
 // No address is both writable and executable. A chunk is an anonymous file that is mapped twice: to execute in the near
-// region, and to write anywhere else. Only the chunk that is being filled keeps its writable view.
+// region, and to write anywhere else. Only the chunk that is being filled keeps its writable view. The small
+// chunks of collectible contexts share such files, which keep both views.
 #include "runtime/code_heap.h"
 
 #include <pthread.h>
@@ -16,8 +17,10 @@
 #include "runtime/glue_x64.h"
 #include "runtime/perf_map.h"
 #include "support/arena.h"
+#include "support/block_pool.h"
 #include "support/error.h"
 #include "support/near_region.h"
+#include "support/owned_memory.h"
 #include "types/load_context.h"
 #include "types/method_desc.h"
 
@@ -31,22 +34,43 @@ u32 forkDepth() {
   return depth;
 }
 
+BlockPool::Block mapCode(size_t size) {
+  u8* executable = NearRegion::reserve(size);
+  void* writable = MAP_FAILED;
+  const int file = memfd_create("hearth-code", MFD_CLOEXEC);
+  if (file >= 0 && ftruncate(file, static_cast<off_t>(size)) == 0 &&
+      mmap(executable, size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED) {
+    writable = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  }
+  const int error = errno;
+  if (file >= 0) close(file);
+  if (writable == MAP_FAILED) fatal("cannot map memory for generated code: {}", std::strerror(error));
+  return {executable, static_cast<u8*>(writable)};
+}
+
+BlockPool& smallChunks() {
+  [[clang::no_destroy]] static constinit BlockPool pool(mapCode);
+  static constinit std::atomic<u32> poolForkDepth = 0;
+  if (poolForkDepth.exchange(forkDepth()) != forkDepth()) pool.abandon();
+  return pool;
+}
+
 class Chunk {
  public:
-  explicit Chunk(size_t size) : executable_(NearRegion::reserve(size)), size_(size) {
-    // Anonymous memory, because perf looks up no other kind in its map. Moving zero bytes makes a second view.
-    writable_ = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (writable_ == MAP_FAILED ||
-        mremap(writable_, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, executable_) == MAP_FAILED ||
-        mprotect(executable_, size, PROT_READ | PROT_EXEC) != 0) {
-      fatal("cannot map memory for generated code: {}", std::strerror(errno));
-    }
+  Chunk(size_t size, MemoryOwner* owner)
+      : size_(size), isOwned_(owner != nullptr), memory_(isPooled() ? smallChunks().take(size) : mapCode(size)) {
+    if (isOwned_) setOwner(memory_.start, size, owner);
   }
 
   ~Chunk() {
     seal();
-    unregisterCode(executable_, size_);
-    NearRegion::release(executable_, size_);
+    unregisterCode(memory_.start, size_);
+    if (isOwned_) setOwner(memory_.start, size_, nullptr);
+    if (!isPooled()) {
+      NearRegion::release(memory_.start, size_);
+    } else if (isOurs()) {
+      smallChunks().give(memory_, size_);
+    }
   }
 
   Chunk(const Chunk&) = delete;
@@ -56,21 +80,23 @@ class Chunk {
   bool isOurs() const { return forkDepth_ == forkDepth(); }
 
   const u8* allocate(size_t bytes) {
-    return executable_ + std::exchange(used_, used_ + alignUp(bytes, CompiledCode::kAlignment));
+    return memory_.start + std::exchange(used_, used_ + alignUp(bytes, CompiledCode::kAlignment));
   }
 
-  u8* writableView(const u8* code) const { return static_cast<u8*>(writable_) + (code - executable_); }
+  u8* writableView(const u8* code) const { return memory_.writable + (code - memory_.start); }
 
   void publish(CodeInfo* code) { registerCode(code, std::exchange(last_, code)); }
 
   void seal() {
-    if (writable_ != MAP_FAILED) munmap(std::exchange(writable_, MAP_FAILED), size_);
+    if (!isPooled() && memory_.writable != nullptr) munmap(std::exchange(memory_.writable, nullptr), size_);
   }
 
  private:
-  u8* executable_;
-  void* writable_ = MAP_FAILED;
+  bool isPooled() const { return isOwned_ && size_ <= BlockPool::kLargestBlock; }
+
   size_t size_;
+  bool isOwned_;
+  BlockPool::Block memory_;
   size_t used_ = 0;
   CodeInfo* last_ = nullptr;
   u32 forkDepth_ = forkDepth();
@@ -81,13 +107,18 @@ class CodeHeap {
   static CodeHeap& of(LoadContext& context) {
     void* heap = context.codeHeap.load(std::memory_order_acquire);
     if (heap == nullptr) {
-      auto made = std::make_unique<CodeHeap>(context.isDefault() ? kLargestChunk : kSmallestChunk);
+      auto made = std::make_unique<CodeHeap>(context);
       if (context.codeHeap.compare_exchange_strong(heap, made.get())) heap = made.release();
     }
     return *static_cast<CodeHeap*>(heap);
   }
 
-  explicit CodeHeap(size_t firstChunkSize) : nextChunkSize_(firstChunkSize) {}
+  explicit CodeHeap(LoadContext& context)
+      : owner_(context.isCollectible() ? &context : nullptr),
+        tables_(context.lowFrequencyHeap()),
+        nextChunkSize_(context.isDefault() ? kLargestChunk
+                       : owner_ != nullptr ? kSmallestOwnedChunk
+                                           : kSmallestChunk) {}
 
   // `targets` has an address for each relocation.
   const CodeInfo* install(const CompiledCode& code, std::span<const void* const> targets) {
@@ -120,31 +151,34 @@ class CodeHeap {
   }
 
  private:
+  static constexpr size_t kSmallestOwnedChunk = 512;
   static constexpr size_t kSmallestChunk = size_t{32} << 10;
   static constexpr size_t kLargestChunk = size_t{1} << 20;
-  static constexpr u32 kThunkBlockSize = 512;
+  static constexpr size_t kLargestThunkBlock = 512;
 
   Chunk& chunkWithRoom(size_t bytes) {
     if (chunks_.empty() || !chunks_.back()->hasRoom(bytes)) {
       if (!chunks_.empty()) chunks_.back()->seal();
       freeThunks_ = {};
-      chunks_.push_back(std::make_unique<Chunk>(std::max(nextChunkSize_, alignUp(bytes, kPageSize))));
+      chunks_.push_back(std::make_unique<Chunk>(BlockPool::blockSizeFor(std::max(nextChunkSize_, bytes)), owner_));
       nextChunkSize_ = std::min(2 * nextChunkSize_, kLargestChunk);
     }
     return *chunks_.back();
   }
 
   void addThunkBlock() {
-    Chunk& chunk = chunkWithRoom(kThunkBlockSize);
-    const u8* block = chunk.allocate(kThunkBlockSize);
-    auto* info = tables_.make<CodeInfo>(block, kThunkBlockSize);
+    const auto size = static_cast<u32>(std::min(nextChunkSize_ / kEntryThunkSize, kLargestThunkBlock));
+    Chunk& chunk = chunkWithRoom(size);
+    const u8* block = chunk.allocate(size);
+    auto* info = tables_.make<CodeInfo>(block, size);
     chunk.publish(info);
-    freeThunks_ = {block, kThunkBlockSize};
+    freeThunks_ = {block, size};
     addToPerfMap(*info);
   }
 
   Mutex lock_;
-  Arena tables_;
+  MemoryOwner* owner_;
+  Arena& tables_;
   std::vector<std::unique_ptr<Chunk>> chunks_;  // the last one is being filled
   std::span<const u8> freeThunks_;              // in the last chunk
   size_t nextChunkSize_;

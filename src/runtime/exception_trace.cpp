@@ -9,6 +9,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/reflection_objects.h"
 #include "support/error.h"
+#include "support/owned_memory.h"
 #include "types/core_types.h"
 #include "types/object.h"
 #include "types/type_loader.h"
@@ -22,15 +23,20 @@ constinit NamedField<Object*> stackTraceStringField("_stackTraceString");
 // In place of a return address.
 constexpr const void* kEndOfEarlierThrow = nullptr;
 
-enum LinkElement : u8 { kAddresses, kEarlier, kLinkLength };
+enum LinkElement : u8 { kAddresses, kEarlier, kFirstContext };
 
 Object* extend(Object* earlier, std::span<const void* const> addresses) {
   Array* part = newUninitializedArray(arrayOf(coreType(CoreType::Int64)), std::ssize(addresses));
   std::ranges::copy(addresses, part->elements<const void*>());
-  if (earlier == nullptr) return part;
-  Array* link = newArray(arrayOf(coreType(CoreType::Object)), kLinkLength);
+  const auto collectibleCount = std::ranges::count_if(addresses, ownerAt);
+  if (earlier == nullptr && collectibleCount == 0) return part;
+  Array* link = newArray(arrayOf(coreType(CoreType::Object)), kFirstContext + collectibleCount);
   gc::storeReference(link->elements<Object*>() + kAddresses, part);
   gc::storeReference(link->elements<Object*>() + kEarlier, earlier);
+  Object** next = link->elements<Object*>() + kFirstContext;
+  for (const void* address : addresses) {
+    if (Object* context = contextObjectAt(address)) gc::storeReference(next++, context);
+  }
   return link;
 }
 

@@ -1,6 +1,7 @@
 // The stack trace of a thrown exception: return addresses, which become methods only when somebody reads them.
 //
-// `Exception._stackTrace` holds a `long[]` of them, or an `object[]` of such an array and the trace that came before.
+// `Exception._stackTrace` holds a `long[]` of them, or an `object[]` of such an array, the trace that came before, and
+// the objects that keep collectible code among the addresses alive.
 // Neither changes once it is stored. So several threads can throw one exception without a lock, a rethrow copies
 // nothing, and ExceptionDispatchInfo can keep a trace as it is.
 #pragma once

@@ -27,6 +27,11 @@ Assembly* assemblyOfObject(const Object* runtimeAssembly);
 Object* moduleObject(Module* module);
 Module* moduleOfObject(const Object* runtimeModule);
 
+// The LoaderAllocator of a collectible context, or else null. Like the objects above, it keeps the context alive.
+Object* contextObject(LoadContext& context);
+// The same for the context whose code or loader heaps hold the address.
+Object* contextObjectAt(const void* address);
+
 // The distance from `object` to the instance field with this name, declared in its class or a base. Raises
 // MissingField if there is none.
 u32 fieldOffsetByName(const Object* object, const char* name);

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
+#include <vector>
 
-#include "gc/roots.h"
+#include "gc/contexts.h"
 #include "support/error.h"
 #include "support/mutex.h"
 #include "types/field_desc.h"
@@ -18,35 +20,50 @@ namespace {
 
 constexpr size_t kWordSize = sizeof(void*);
 
-constinit Mutex staticsLock;
-constinit u32 lastThreadStaticIndex = 0;
-
 struct ThreadBlock {
   u8* base;
   size_t rootedBytes;
+  LoadContext* context;
 };
 
-// Entry 0 stays empty, so a type without an index needs no test of its own.
+// Entry 0 stays empty, so a type without an index needs no test of its own. Only its thread reads it without the lock.
 struct ThreadBlocks {
   ThreadBlock* entries;
   u32 count;
 };
 constinit thread_local ThreadBlocks threadBlocks{};
 
-// Adjacent references become one range.
-void addRoots(u8* block, ReferenceMap references) {
-  Object** first = nullptr;
-  size_t count = 0;
-  references.forEachReference(block, [&](Object** slot) {
-    if (slot != first + count) {
-      if (count != 0) gc::addRoots(first, count);
-      first = slot;
-      count = 0;
+// Guards what follows, and every change to a thread's blocks.
+constinit Mutex staticsLock;
+constinit u32 lastThreadStaticIndex = 0;
+[[clang::no_destroy]] constinit std::vector<u32> freeThreadStaticIndexes;
+[[clang::no_destroy]] constinit std::vector<ThreadBlocks*> allThreadBlocks;
+
+// When its type is unloaded, it frees the blocks of all threads. Their roots have gone with the context.
+class ThreadStaticIndex {
+ public:
+  ThreadStaticIndex() {
+    if (freeThreadStaticIndexes.empty()) freeThreadStaticIndexes.push_back(++lastThreadStaticIndex);
+    value_ = freeThreadStaticIndexes.back();
+    freeThreadStaticIndexes.pop_back();
+  }
+
+  ~ThreadStaticIndex() {
+    const LockGuard guard(staticsLock);
+    for (const ThreadBlocks* blocks : allThreadBlocks) {
+      if (value_ < blocks->count) std::free(std::exchange(blocks->entries[value_], {}).base);
     }
-    ++count;
-  });
-  if (count != 0) gc::addRoots(first, count);
-}
+    freeThreadStaticIndexes.push_back(value_);
+  }
+
+  ThreadStaticIndex(const ThreadStaticIndex&) = delete;
+  ThreadStaticIndex& operator=(const ThreadStaticIndex&) = delete;
+
+  u32 value() const { return value_; }
+
+ private:
+  u32 value_;
+};
 
 size_t alignmentOf(const StaticsLayout& layout) { return std::max<size_t>(layout.alignment, kWordSize); }
 
@@ -54,12 +71,12 @@ size_t sizeOf(const StaticsLayout& layout) { return alignUp(std::max<size_t>(lay
 
 u32 threadStaticIndexOf(MethodTable* type) {
   std::atomic<u32>& index = type->auxiliary().threadStaticIndex;
-  LockGuard guard(staticsLock);
-  if (index == 0) index = ++lastThreadStaticIndex;
+  if (index == 0) index = type->loadContext().lowFrequencyHeap().make<ThreadStaticIndex>()->value();
   return index;
 }
 
 void growThreadBlocks(u32 count) {
+  if (threadBlocks.count == 0) allThreadBlocks.push_back(&threadBlocks);
   void* grown = std::realloc(threadBlocks.entries, count * sizeof(ThreadBlock));
   if (grown == nullptr) fatal("out of memory for thread statics");
   threadBlocks.entries = static_cast<ThreadBlock*>(grown);
@@ -70,14 +87,15 @@ void growThreadBlocks(u32 count) {
 // The layout cannot fail here: whoever knows the offset of a field has computed it.
 [[gnu::noinline]] u8* newThreadBlock(MethodTable* type) {
   const StaticsLayout& layout = threadStaticsLayout(type);
+  const LockGuard guard(staticsLock);
   const u32 index = threadStaticIndexOf(type);
   if (index >= threadBlocks.count) growThreadBlocks(index * 2);
 
   auto* base = static_cast<u8*>(std::aligned_alloc(alignmentOf(layout), sizeOf(layout)));
   if (base == nullptr) fatal("out of memory for the thread statics of {}", typeName(type));
   std::memset(base, 0, sizeOf(layout));
-  addRoots(base, layout.references);
-  threadBlocks.entries[index] = {base, layout.references.empty() ? 0 : sizeOf(layout)};
+  gc::addRoots(type->loadContext(), base, layout.references);
+  threadBlocks.entries[index] = {base, layout.references.empty() ? 0 : sizeOf(layout), &type->loadContext()};
   return base;
 }
 
@@ -91,7 +109,7 @@ u8* staticBase(MethodTable* type) {
   LockGuard guard(staticsLock);
   if (statics == nullptr) {
     auto* base = static_cast<u8*>(type->loadContext().staticsHeap().allocate(sizeOf(layout), alignmentOf(layout)));
-    addRoots(base, layout.references);
+    gc::addRoots(type->loadContext(), base, layout.references);
     statics = base;
   }
   return statics;
@@ -115,8 +133,10 @@ void* staticAddress(FieldDesc* field) {
 }
 
 void releaseThreadStatics() {
+  const LockGuard guard(staticsLock);
+  std::erase(allThreadBlocks, &threadBlocks);
   for (const ThreadBlock& block : std::span(threadBlocks.entries, threadBlocks.count)) {
-    if (block.rootedBytes != 0) gc::removeRoots(block.base, block.rootedBytes);
+    if (block.rootedBytes != 0) gc::removeRoots(*block.context, block.base, block.rootedBytes);
     std::free(block.base);
   }
   std::free(threadBlocks.entries);

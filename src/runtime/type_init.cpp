@@ -3,10 +3,8 @@
 #include "runtime/type_init.h"
 
 #include <algorithm>
-#include <memory>
 #include <utility>
 
-#include "gc/handles.h"
 #include "metadata/rows.h"
 #include "runtime/allocation.h"
 #include "runtime/exceptions.h"
@@ -15,7 +13,9 @@
 #include "runtime/stack_walk.h"
 #include "runtime/strings.h"
 #include "runtime/thread.h"
+#include "runtime/unloading.h"
 #include "support/mutex.h"
+#include "types/load_context.h"
 #include "types/method_desc.h"
 #include "types/module.h"
 #include "types/object.h"
@@ -25,8 +25,8 @@ namespace hearth {
 class TypeInitRecord {
  public:
   InitGate gate;
-  gc::Handle exception = nullptr;  // set before the gate opens
-  TypeInitReport report;           // guarded by `recordsLock`; its `exception` stays null
+  Object** exception = nullptr;  // set before the gate opens
+  TypeInitReport report;         // guarded by `recordsLock`; its `exception` stays null
   TypeInitRecord* next = nullptr;
 };
 
@@ -50,9 +50,9 @@ TypeInitRecord& recordOf(MethodTable* type) {
   std::atomic<TypeInitRecord*>& slot = type->auxiliary().initRecord;
   TypeInitRecord* existing = slot.load(std::memory_order_acquire);
   if (existing != nullptr) return *existing;
-  auto record = std::make_unique<TypeInitRecord>();
+  auto* record = type->loadContext().lowFrequencyHeap().make<TypeInitRecord>();
   record->report.type = type;
-  return slot.compare_exchange_strong(existing, record.get()) ? *record.release() : *existing;
+  return slot.compare_exchange_strong(existing, record) ? *record : *existing;
 }
 
 // A method checks its own type in its prologue, and then the access is its caller's.
@@ -75,9 +75,9 @@ void recordStart(TypeInitRecord& record, InitAccess cause) {
 }
 
 void recordEnd(TypeInitRecord& record, Object* failure) {
-  const gc::Handle handle = failure != nullptr ? gc::newHandle(gc::HandleKind::Strong, failure) : nullptr;
+  Object** slot = failure != nullptr ? newContextRoot(record.report.type->loadContext(), failure) : nullptr;
   LockGuard guard(recordsLock);
-  record.exception = handle;
+  record.exception = slot;
   record.report.state = failure != nullptr ? InitState::Failed : InitState::Succeeded;
   record.report.durationNanoseconds = monotonicNanoseconds() - record.report.startNanoseconds;
 }
@@ -134,6 +134,12 @@ void run(TypeInitRecord& record, const InitAccess& cause) noexcept {
   record.gate.finish();
 }
 
+void forgetUnloaded(InitAccess& access) {
+  if (isUnloaded(access.member)) access.member = nullptr;
+  if (isUnloaded(access.method)) access.method = nullptr;
+  if (isUnloaded(access.during)) access.during = nullptr;
+}
+
 // Asks the metadata, so that the global type of a module is loaded only if it has an initializer.
 bool hasModuleInitializer(Module* module) {
   if (module->dynamicMetadata() != nullptr) return false;
@@ -185,6 +191,20 @@ bool isModuleInitialized(Module* module) {
 
 void ensureModuleInitialized(Module* module) {
   if (!isModuleInitialized(module)) runTypeInitializer(module->moduleType(), TriggerKind::Module, nullptr);
+}
+
+void forgetUnloadedInitializers() {
+  LockGuard guard(recordsLock);
+  lastLink = &firstRecord;
+  while (TypeInitRecord* record = *lastLink) {
+    if (isUnloaded(record)) {
+      *lastLink = record->next;
+      continue;
+    }
+    forgetUnloaded(record->report.cause);
+    for (PartialView& view : record->report.partialViews) forgetUnloaded(view.access);
+    lastLink = &record->next;
+  }
 }
 
 void forEachTypeInitializer(const std::function<void(const TypeInitReport&)>& visit) {

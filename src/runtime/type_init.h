@@ -76,4 +76,7 @@ struct TypeInitReport {
 // Every initializer that has started, in that order.
 void forEachTypeInitializer(const std::function<void(const TypeInitReport&)>& visit);
 
+// Drops the reports on the types of dead contexts. In the others, what lies in such a context becomes null.
+void forgetUnloadedInitializers();
+
 }  // namespace hearth

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 
+#include "support/block_pool.h"
 #include "support/error.h"
 #include "support/near_region.h"
+#include "support/owned_memory.h"
 
 namespace hearth {
 namespace {
 
 // Chunks grow with the arena, so that a small load context stays small and a large one makes few system calls.
 constexpr size_t kSmallestChunk = size_t{64} << 10;
+constexpr size_t kSmallestOwnedChunk = 512;
 constexpr size_t kLargestChunk = size_t{2} << 20;
 
 }  // namespace
@@ -32,10 +35,17 @@ struct Arena::Chunk {
   }
 };
 
+struct Arena::Destructor {
+  void* object;
+  void (*destroy)(void*);
+  Destructor* next;
+};
+
 Arena::~Arena() {
+  runDestructors();
   while (Chunk* chunk = chunks_) {
     chunks_ = chunk->next;
-    NearRegion::release(chunk, chunk->size);
+    owner_ != nullptr ? releaseOwned(chunk, chunk->size) : NearRegion::release(chunk, chunk->size);
   }
 }
 
@@ -53,14 +63,28 @@ void* Arena::allocateInNewChunk(size_t size, size_t alignment) {
     if (void* result = latest->tryAllocate(size, alignment)) return result;
   }
   // A large request gets a chunk of its own, and the rest of the current one stays in use.
-  const size_t regularSize = std::clamp(reservedBytes_, kSmallestChunk, kLargestChunk);
-  const bool isLarge = size > regularSize / 2;
-  const size_t chunkSize = isLarge ? alignUp(alignUp(sizeof(Chunk), alignment) + size, kPageSize) : regularSize;
-  chunks_ = new (NearRegion::allocate(chunkSize)) Chunk{chunks_, chunkSize, sizeof(Chunk)};
+  const size_t regularSize =
+      std::clamp(reservedBytes_, owner_ != nullptr ? kSmallestOwnedChunk : kSmallestChunk, kLargestChunk);
+  const size_t neededSize = alignUp(sizeof(Chunk), alignment) + size;
+  const bool isLarge = neededSize > regularSize / 2;
+  const size_t chunkSize = BlockPool::blockSizeFor(isLarge ? neededSize : regularSize);
+  u8* memory = owner_ != nullptr ? allocateOwned(chunkSize, owner_) : NearRegion::allocate(chunkSize);
+  chunks_ = new (memory) Chunk{chunks_, chunkSize, sizeof(Chunk)};
   reservedBytes_ += chunkSize;
   void* result = chunks_->tryAllocate(size, alignment);
   if (!isLarge) current_.store(chunks_, std::memory_order_release);
   return result;
+}
+
+void Arena::addDestructor(void* object, void (*destroy)(void*)) {
+  auto* added = make<Destructor>(Destructor{object, destroy, destructors_.load()});
+  while (!destructors_.compare_exchange_weak(added->next, added)) {
+  }
+}
+
+void Arena::runDestructors() {
+  for (Destructor* next = destructors_.exchange(nullptr); next != nullptr; next = next->next)
+    next->destroy(next->object);
 }
 
 std::string_view Arena::copyString(std::string_view text) {

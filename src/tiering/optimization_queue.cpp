@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "gc/contexts.h"
 #include "gc/machine.h"
 #include "gc/mutator.h"
 #include "runtime/boundary.h"
@@ -40,6 +41,7 @@ constexpr u32 kLongRun = 100'000;
 constexpr double kFixedCost = 40;
 
 struct Job {
+  gc::HeldContext context;  // of the method, which may die while it waits or is compiled
   MethodProfile* profile = nullptr;
   u32 loop = kNone;
   std::unique_ptr<Compilation> imported = nullptr;
@@ -83,7 +85,11 @@ class Queue {
   void request(MethodProfile& profile, u32 loop) {
     bool& isRequested = loop == kNone ? profile.isRequested : profile.loops[loop].isRequested;
     if (std::atomic_ref(isRequested).exchange(true) || profile.method->isNoOptimization()) return;
-    Job job{.profile = &profile, .loop = loop, .observedAt = Clock::now(), .observedWork = workOf(profile).done};
+    Job job{.context = gc::hold(profile.method->loadContext()),
+            .profile = &profile,
+            .loop = loop,
+            .observedAt = Clock::now(),
+            .observedWork = workOf(profile).done};
     // The IL of a DynamicMethod comes from managed code, which the background thread must not run.
     if (profile.method->kind() == MethodKind::Dynamic) job.imported = std::make_unique<Compilation>(job.request());
 
@@ -142,6 +148,7 @@ class Queue {
 
   // Updates the heat. False if the job is withdrawn.
   static bool observe(Job& job, Clock::time_point now) {
+    if (job.context->isDead) return false;
     MethodProfile& profile = *job.profile;
     const auto elapsed = now - job.observedAt;
     if (elapsed < kMinObservation) return true;

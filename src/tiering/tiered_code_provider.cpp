@@ -60,13 +60,7 @@ const void* TieredCodeProvider::prepare(MethodDesc* method) {
 }
 
 const void* TieredCodeProvider::filterCode(MethodDesc* method, u32 clause) {
-  {
-    const LockGuard guard(filtersLock_);
-    if (const auto found = filters_.find({method, clause}); found != filters_.end()) return found->second;
-  }
-  const void* code = Compilation({.method = method, .kind = CodeKind::Filter, .part = clause}).finish();
-  const LockGuard guard(filtersLock_);
-  return filters_.try_emplace({method, clause}, code).first->second;
+  return Compilation({.method = method, .kind = CodeKind::Filter, .part = clause}).finish();
 }
 
 }  // namespace hearth

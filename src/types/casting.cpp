@@ -124,8 +124,8 @@ bool isInstanceOf(MethodTable* exact, TypeHandle to) {
       target != nullptr && target->isNullable() ? target->instantiation()[0] == exact : canCastTo(exact, to);
   const bool objectDecides =
       !result && exact->isDynamicInterfaceCastable() && target != nullptr && target->isInterface();
-  if (!objectDecides && exact->loadContext().diesNoLaterThan(to.loadContext())) {
-    DispatchCache::insert(exact, to.pointer(), reinterpret_cast<const void*>(uintptr_t{result}));
+  if (!objectDecides) {
+    DispatchCache::insert(exact, to.pointer(), to.loadContext(), reinterpret_cast<const void*>(uintptr_t{result}));
   }
   return result;
 }

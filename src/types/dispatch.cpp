@@ -154,7 +154,7 @@ MethodDesc* dispatchTarget(MethodTable* exact, MethodDesc* declared) {
   MethodDesc* implementation = resolveVirtual(exact, declared);
   if (implementation == nullptr) return nullptr;
   MethodDesc* target = callTargetFor(implementation);
-  if (exact->loadContext().diesNoLaterThan(declared->loadContext())) DispatchCache::insert(exact, declared, target);
+  DispatchCache::insert(exact, declared, declared->loadContext(), target);
   return target;
 }
 

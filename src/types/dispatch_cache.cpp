@@ -25,22 +25,53 @@ u64& keyCount(DispatchCache* cache) { return reinterpret_cast<u64*>(cache)[-1]; 
 
 std::span<DispatchCache::Entry> entriesOf(DispatchCache* cache) { return {cache->entries(), cache->mask + 1}; }
 
+// Stands for a key that was removed from the middle of a run of entries.
+constexpr const void* kRemoved = &insertionLock;
+
+DispatchCache::Entry& entryAt(DispatchCache* cache, u64 index) { return cache->entries()[index & cache->mask]; }
+
+bool isInUse(const DispatchCache::Entry& entry) {
+  const void* key = entry.key.load(std::memory_order_relaxed);
+  return key != nullptr && key != kRemoved;
+}
+
 void place(DispatchCache* cache, const void* key, const void* value) {
   u64 index = DispatchCache::firstProbe(key);
-  while (cache->entries()[index & cache->mask].key.load(std::memory_order_relaxed) != nullptr) ++index;
-  DispatchCache::Entry& entry = cache->entries()[index & cache->mask];
+  while (isInUse(entryAt(cache, index))) ++index;
+  DispatchCache::Entry& entry = entryAt(cache, index);
   entry.value = value;
-  entry.key.store(key, std::memory_order_release);
-  ++keyCount(cache);
+  if (entry.key.exchange(key, std::memory_order_release) == nullptr) ++keyCount(cache);
 }
+
+// An entry whose key dies before the type does. It lies in the key's context, and removes the entry when that goes.
+class MortalEntry {
+ public:
+  MortalEntry(MethodTable* type, const void* key) : type_(type), key_(key) {}
+  MortalEntry(const MortalEntry&) = delete;
+  MortalEntry& operator=(const MortalEntry&) = delete;
+
+  ~MortalEntry() {
+    const LockGuard guard(insertionLock);
+    DispatchCache* cache = type_->dispatchCache();
+    const DispatchCache::Entry* entry = cache->find(key_);
+    if (entry == nullptr) return;
+    u64 index = entry - cache->entries();
+    entryAt(cache, index).key = kRemoved;
+    if (entryAt(cache, index + 1).key != nullptr) return;
+    for (; entryAt(cache, index).key == kRemoved; --index, --keyCount(cache)) entryAt(cache, index).key = nullptr;
+  }
+
+ private:
+  MethodTable* type_;
+  const void* key_;
+};
 
 u64 sizeWith(DispatchCache* cache, const void* key) {
   const u64 count = cache == DispatchCache::empty() ? 1 : keyCount(cache) + 1;
   const auto collidesAt = [&](u64 size) {
     return std::ranges::any_of(entriesOf(cache), [&](const DispatchCache::Entry& entry) {
-      const void* other = entry.key.load(std::memory_order_relaxed);
-      return other != nullptr &&
-             ((DispatchCache::firstProbe(other) ^ DispatchCache::firstProbe(key)) & (size - 1)) == 0;
+      return isInUse(entry) &&
+             ((DispatchCache::firstProbe(entry.key) ^ DispatchCache::firstProbe(key)) & (size - 1)) == 0;
     });
   };
   u64 size = std::max<u64>(cache->mask + 1, 4);
@@ -52,10 +83,13 @@ u64 sizeWith(DispatchCache* cache, const void* key) {
 
 DispatchCache* DispatchCache::empty() { return &emptyCache.header; }
 
-void DispatchCache::insert(MethodTable* type, const void* key, const void* value) {
+void DispatchCache::insert(MethodTable* type, const void* key, LoadContext& keyContext, const void* value) {
+  const bool isMortal = !type->loadContext().diesNoLaterThan(keyContext);
+  if (isMortal && !keyContext.diesNoLaterThan(type->loadContext())) return;
   const LockGuard guard(insertionLock);
   DispatchCache* cache = type->dispatchCache();
   if (cache->find(key) != nullptr) return;
+  if (isMortal) keyContext.lowFrequencyHeap().make<MortalEntry>(type, key);
   const u64 size = sizeWith(cache, key);
   if (size == cache->mask + 1) {
     place(cache, key, value);
@@ -66,7 +100,7 @@ void DispatchCache::insert(MethodTable* type, const void* key, const void* value
   auto* larger = reinterpret_cast<DispatchCache*>(static_cast<u64*>(memory) + 1);
   larger->mask = size - 1;
   for (const Entry& entry : entriesOf(cache)) {
-    if (const void* known = entry.key.load(std::memory_order_relaxed)) place(larger, known, entry.value);
+    if (isInUse(entry)) place(larger, entry.key, entry.value);
   }
   place(larger, key, value);
   type->dispatchCache_.store(larger, std::memory_order_release);

@@ -1,8 +1,8 @@
 // Remembers, for one MethodTable, where its interface and generic virtual calls go and what its objects cast to.
 //
 // Generated code probes it without a lock, once: `entries[firstProbe(key) & mask]`. On a miss it calls
-// `dispatchTarget` or `isInstanceOf`, which probe further and fill the cache. An entry is written once, value before
-// key. A table that is replaced stays readable.
+// `dispatchTarget` or `isInstanceOf`, which probe further and fill the cache. An entry is written value before key,
+// and changes only once its key has been unloaded. A table that is replaced stays readable.
 #pragma once
 
 #include <atomic>
@@ -11,6 +11,7 @@
 
 namespace hearth {
 
+class LoadContext;
 class MethodTable;
 
 struct DispatchCache {
@@ -41,7 +42,8 @@ struct DispatchCache {
   }
 
   static DispatchCache* empty();
-  static void insert(MethodTable* type, const void* key, const void* value);
+  // Does nothing if neither the type's context nor the key's keeps the other alive.
+  static void insert(MethodTable* type, const void* key, LoadContext& keyContext, const void* value);
 
   u64 mask;
 };

@@ -16,6 +16,7 @@ using metadata::AssemblyName;
 constexpr std::string_view kCoreLibKey = "system.private.corelib";
 
 constinit thread_local u32 noLoadScopes = 0;
+constinit std::atomic<u64> collectibleCount = 0;
 
 struct Registry {
   Mutex lock;
@@ -47,8 +48,12 @@ NoAssemblyLoads::NoAssemblyLoads() { ++noLoadScopes; }
 NoAssemblyLoads::~NoAssemblyLoads() { --noLoadScopes; }
 bool NoAssemblyLoads::isActive() { return noLoadScopes != 0; }
 
-LoadContext::LoadContext(std::string name, u32 lifetimeRank)
-    : name_(std::move(name)), lifetimeRank_(lifetimeRank), internTables_(std::make_unique<InternTables>()) {}
+LoadContext::LoadContext(std::string name, bool isCollectible)
+    : name_(std::move(name)),
+      lifetimeRank_(isCollectible ? ++collectibleCount : 0),
+      highFrequency_(isCollectible ? this : nullptr),
+      lowFrequency_(isCollectible ? this : nullptr),
+      statics_(isCollectible ? this : nullptr) {}
 
 LoadContext::~LoadContext() = default;
 
@@ -63,20 +68,49 @@ void LoadContext::initialize(const AssemblyPaths& paths) {
 }
 
 LoadContext* LoadContext::create(std::string name, bool isCollectible) {
-  static constinit std::atomic<u32> collectibleCount = 0;
-  auto* context = new LoadContext(std::move(name), isCollectible ? ++collectibleCount : 0);
+  auto* context = new LoadContext(std::move(name), isCollectible);
+  context->internTables_ = std::make_unique<InternTables>();
   const LockGuard guard(registry().lock);
   return registry().contexts.emplace_back(context);
 }
 
+LoadContext* LoadContext::createUnlisted() { return new LoadContext({}, true); }
+
+void LoadContext::retire() {
+  if (internTables_ != nullptr) {
+    const LockGuard guard(registry().lock);
+    std::erase(registry().contexts, this);
+    std::erase_if(registry().assemblies, [this](Assembly* assembly) { return &assembly->loadContext() == this; });
+  }
+  for (Arena* heap : {&highFrequency_, &lowFrequency_, &statics_}) heap->runDestructors();
+}
+
 std::vector<LoadContext*> LoadContext::all() {
   const LockGuard guard(registry().lock);
-  return registry().contexts;
+  std::vector<LoadContext*> contexts = registry().contexts;
+  std::erase_if(contexts, [](const LoadContext* context) { return context->isDead.load(); });
+  return contexts;
 }
 
 std::vector<Assembly*> LoadContext::allAssemblies() {
   const LockGuard guard(registry().lock);
-  return registry().assemblies;
+  std::vector<Assembly*> assemblies = registry().assemblies;
+  std::erase_if(assemblies, [](const Assembly* assembly) { return assembly->loadContext().isDead.load(); });
+  return assemblies;
+}
+
+bool LoadContext::dependsOn(const LoadContext& other) const {
+  bool isFound = false;
+  forEachDependency([&](const LoadContext& each) { isFound |= &each == &other; });
+  return isFound;
+}
+
+void LoadContext::addDependency(const LoadContext& other) {
+  HEARTH_CHECK(isCollectible());
+  checkLoadsAreAllowed();
+  auto* added = lowFrequency_.make<Dependency>(Dependency{&other, dependencies_.load()});
+  while (!dependencies_.compare_exchange_weak(added->next, added)) {
+  }
 }
 
 std::vector<Assembly*> LoadContext::assemblies() const {
@@ -98,7 +132,8 @@ Assembly* LoadContext::tryLoad(const AssemblyName& name, Assembly* requester) {
   checkLoadsAreAllowed();
   if (assemblyResolver == nullptr) return isDefault() ? nullptr : default_->bind(name);
   Assembly* resolved = assemblyResolver->resolve(*this, name, requester);
-  if (resolved != nullptr && diesNoLaterThan(resolved->loadContext())) {
+  if (resolved != nullptr) {
+    dependOn(resolved->loadContext());
     const LockGuard guard(lock_);
     bound_.emplace(keyOf(name), resolved);
   }

@@ -11,6 +11,7 @@
 
 #include "support/arena.h"
 #include "support/mutex.h"
+#include "support/owned_memory.h"
 
 namespace hearth {
 
@@ -20,10 +21,15 @@ class DynamicMetadata;
 class PeImage;
 }  // namespace metadata
 
+namespace gc {
+struct ContextState;
+}
+
 class Assembly;
 class BodySource;
 class LoadContext;
 class Module;
+class Object;
 struct InternTables;
 
 // The managed side of binding. It is called with no lock held.
@@ -61,7 +67,7 @@ class AssemblyNotLoaded : public std::exception {
   const char* what() const noexcept override { return "an assembly is not loaded yet"; }
 };
 
-class LoadContext {
+class LoadContext : public MemoryOwner {
  public:
   // Simple name, in any case, to path.
   using AssemblyPaths = std::unordered_map<std::string, std::string>;
@@ -71,17 +77,41 @@ class LoadContext {
   static LoadContext& defaultContext() { return *default_; }
   static Module* coreLib() { return coreLib_; }
 
+  // runtime/unloading.h makes the collectible contexts that the collector can unload.
   static LoadContext* create(std::string name, bool isCollectible);
+  // A collectible one that will have no assemblies, and that `all` leaves out.
+  static LoadContext* createUnlisted();
+
+  // These leave out what is dead. The rest can die at the next collection, unless gc::NoUnloading prevents it.
   static std::vector<LoadContext*> all();
   static std::vector<Assembly*> allAssemblies();  // in the order in which they were loaded
 
-  // Of two contexts, the one in which something that refers to both must live.
+  // The collectible context whose loader heaps or code hold the address, or null.
+  static LoadContext* collectibleAt(const void* address) { return static_cast<LoadContext*>(ownerAt(address)); }
+
+  // Of two contexts, the one in which something that refers to both must live. It comes to depend on the other.
   static LoadContext& shorterLived(LoadContext& first, LoadContext& second) {
-    return second.lifetimeRank_ > first.lifetimeRank_ ? second : first;
+    LoadContext& later = second.lifetimeRank_ > first.lifetimeRank_ ? second : first;
+    later.dependOn(&later == &first ? second : first);
+    return later;
   }
 
   // Whether what lives here may point into `other`.
-  bool diesNoLaterThan(const LoadContext& other) const { return lifetimeRank_ >= other.lifetimeRank_; }
+  bool diesNoLaterThan(const LoadContext& other) const {
+    return !other.isCollectible() || &other == this || dependsOn(other);
+  }
+
+  // Keeps `other` alive for as long as this context is. A background compiler may be working for a context that has
+  // died, so it gets AssemblyNotLoaded rather than add a dependency.
+  void dependOn(const LoadContext& other) {
+    if (!diesNoLaterThan(other)) addDependency(other);
+  }
+
+  // It takes no lock.
+  template <typename Visit>
+  void forEachDependency(Visit visit) const {
+    for (const Dependency* each = dependencies_.load(); each != nullptr; each = each->next) visit(*each->context);
+  }
 
   const std::string& name() const { return name_; }
   bool isDefault() const { return this == default_; }
@@ -112,12 +142,24 @@ class LoadContext {
   // These belong to the layers above.
   std::atomic<void*> codeHeap = nullptr;
   void* managedHandle = nullptr;  // to the AssemblyLoadContext
+  Object* managedObject = nullptr;
+  gc::ContextState* collectorState = nullptr;
+  std::atomic<bool> isDead = false;
 
+  // The two steps of freeing a dead context. The first runs the destructors in its loader heaps.
+  void retire();
   ~LoadContext();
 
  private:
-  LoadContext(std::string name, u32 lifetimeRank);
+  struct Dependency {
+    const LoadContext* context;
+    const Dependency* next;
+  };
 
+  LoadContext(std::string name, bool isCollectible);
+
+  bool dependsOn(const LoadContext& other) const;
+  void addDependency(const LoadContext& other);
   Assembly* findBound(const std::string& key) const;
   Assembly* add(std::unique_ptr<Assembly> assembly);
 
@@ -125,11 +167,12 @@ class LoadContext {
   static inline Module* coreLib_ = nullptr;
 
   std::string name_;
-  u32 lifetimeRank_;  // zero if it lasts for ever; otherwise later contexts rank higher
+  u64 lifetimeRank_;  // zero if it lasts for ever; otherwise later contexts rank higher
   Arena highFrequency_;
   Arena lowFrequency_;
   Arena statics_;
   std::unique_ptr<InternTables> internTables_;
+  std::atomic<const Dependency*> dependencies_ = nullptr;
 
   mutable Mutex lock_;
   AssemblyPaths paths_;

@@ -129,11 +129,11 @@ class MethodDesc : public CallTarget {
 };
 
 // Makes a public method that no metadata describes; it is static unless `signature.hasThis`. The name and the signature
-// are copied. Without `source`, the caller sets its `code`. It lives as long as the owner and the types in its
-// signature.
+// are copied. Without `source`, the caller sets its `code`. It lives as long as the owner, the types in its
+// signature, and `home` if that is given.
 MethodDesc* newDynamicMethod(std::string_view name, MethodTable* owner, const MethodSignature& signature,
-                             std::unique_ptr<BodySource> source);
+                             std::unique_ptr<BodySource> source, LoadContext* home = nullptr);
 MethodDesc* newDynamicMethod(std::string_view name, Module* module, const MethodSignature& signature,
-                             std::unique_ptr<BodySource> source);
+                             std::unique_ptr<BodySource> source, LoadContext* home = nullptr);
 
 }  // namespace hearth

@@ -131,9 +131,10 @@ MethodDesc* MethodFactory::makeUnboxing(MethodDesc* method) {
 }
 
 MethodDesc* MethodFactory::makeDynamic(std::string_view name, MethodTable* owner, const MethodSignature& signature,
-                                       std::unique_ptr<BodySource> source) {
-  LoadContext& context = contextFor(LoadContext::shorterLived(owner->loadContext(), signature.returnType.loadContext()),
-                                    signature.parameters);
+                                       std::unique_ptr<BodySource> source, LoadContext* home) {
+  const TypeHandle others[] = {owner, signature.returnType};
+  LoadContext& context =
+      contextFor(contextFor(home != nullptr ? *home : owner->loadContext(), others), signature.parameters);
   MethodDesc* method = allocate(owner, context, MethodKind::Dynamic);
   method->name_ = context.lowFrequencyHeap().copyString(name);
   method->attributes_ = MemberAccess::kPublic | (signature.hasThis ? 0 : MethodFlags::kStatic);
@@ -164,13 +165,13 @@ MethodDesc* MethodFactory::instantiate(MethodDesc* generic, Instantiation argume
 }
 
 MethodDesc* newDynamicMethod(std::string_view name, MethodTable* owner, const MethodSignature& signature,
-                             std::unique_ptr<BodySource> source) {
-  return MethodFactory::makeDynamic(name, owner, signature, std::move(source));
+                             std::unique_ptr<BodySource> source, LoadContext* home) {
+  return MethodFactory::makeDynamic(name, owner, signature, std::move(source), home);
 }
 
 MethodDesc* newDynamicMethod(std::string_view name, Module* module, const MethodSignature& signature,
-                             std::unique_ptr<BodySource> source) {
-  return MethodFactory::makeDynamic(name, module->moduleType(), signature, std::move(source));
+                             std::unique_ptr<BodySource> source, LoadContext* home) {
+  return MethodFactory::makeDynamic(name, module->moduleType(), signature, std::move(source), home);
 }
 
 }  // namespace hearth

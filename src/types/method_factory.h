@@ -15,7 +15,7 @@ class MethodFactory {
 
   static MethodDesc* makeUnboxing(MethodDesc* method);
   static MethodDesc* makeDynamic(std::string_view name, MethodTable* owner, const MethodSignature& signature,
-                                 std::unique_ptr<BodySource> source);
+                                 std::unique_ptr<BodySource> source, LoadContext* home);
   static MethodDesc* instantiate(MethodDesc* generic, Instantiation arguments, Trust trust);
 
  private:

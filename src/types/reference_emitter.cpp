@@ -24,6 +24,7 @@ Token referenceTo(Module& module, Assembly& target) {
   if (target.loadContext().isCollectible() && !module.loadContext().isCollectible()) {
     raise(ErrorKind::NotSupported, "A non-collectible assembly may not reference a collectible assembly.");
   }
+  module.loadContext().dependOn(target.loadContext());
   const Token reference = module.dynamicMetadata()->addAssemblyRef(target.name());
   module.remember(module.caches.assemblyRefs, reference, &target);
   return reference;

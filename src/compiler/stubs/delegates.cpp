@@ -3,6 +3,7 @@
 #include "compiler/stubs/stub_methods.h"
 #include "gc/barrier.h"
 #include "runtime/entry_points.h"
+#include "runtime/reflection_objects.h"
 #include "support/error.h"
 #include "types/dispatch.h"
 #include "types/load_context.h"
@@ -73,7 +74,11 @@ void refuseUnmanagedCallersOnly(MethodDesc* method) {
   raise(ErrorKind::NotSupported, "Methods with UnmanagedCallersOnlyAttribute cannot be used as delegate target.");
 }
 
+// CoreLib replaces what `methodInfo` holds with the MethodInfo, which keeps the context alive just as well.
 void close(Delegate* delegate, Object* target, const void* code) {
+  if (Object* context = contextObjectAt(delegate->auxiliaryCode != nullptr ? delegate->auxiliaryCode : code)) {
+    gc::storeReference(&delegate->methodInfo, context);
+  }
   gc::storeReference(&delegate->target, target);
   delegate->code = code;
 }
@@ -92,6 +97,9 @@ MethodDesc* multicastStub(MethodTable* type) {
 DelegateLayout delegateLayout(MethodTable* delegateType, MethodDesc* method) {
   method = method->withoutUnboxing();
   if (method->isStatic() && method->isUnmanagedCallersOnly()) return {};
+  // The target of an ordinary instance method keeps it alive.
+  const bool isKeptByTarget = !method->isStatic() && !method->isGeneric() && !isOpen(delegateType, method);
+  if (method->loadContext().isCollectible() && !isKeptByTarget) return {};
   if (!isOpen(delegateType, method))
     return {method->isStatic() ? method : callTargetFor(method), nullptr, !method->isStatic()};
   if (dispatchesWhenOpen(method)) return {};

@@ -62,8 +62,9 @@ void emitConstruction(IlBuilder& il, MethodDesc* constructor) {
 MethodDesc* stubIn(std::atomic<MethodDesc*>& slot, MethodDesc* method, void (*generate)(IlBuilder&, MethodDesc*)) {
   return makeOnce(slot, [=] {
     const TypeHandle parameters[] = {coreType(CoreType::Object), coreType(CoreType::IntPtr)};
-    return newStub("Invoke", method->module(), {coreType(CoreType::Object), parameters},
-                   [=](IlBuilder& il, MethodDesc* /*stub*/) { generate(il, method); });
+    return newStub(
+        "Invoke", method->module(), {coreType(CoreType::Object), parameters},
+        [=](IlBuilder& il, MethodDesc* /*stub*/) { generate(il, method); }, &method->loadContext());
   });
 }
 

@@ -37,9 +37,9 @@ MethodStubs& stubsOf(MethodDesc* method) { return recordIn<MethodStubs>(method->
 TypeStubs& stubsOf(MethodTable* type) { return recordIn<TypeStubs>(type->auxiliary().stubs, type->loadContext()); }
 
 MethodDesc* newStub(std::string_view kind, Module* module, const MethodSignature& signature,
-                    std::function<void(IlBuilder&, MethodDesc*)> generate) {
+                    std::function<void(IlBuilder&, MethodDesc*)> generate, LoadContext* home) {
   return newDynamicMethod(std::string("IL_STUB_").append(kind), module, signature,
-                          std::make_unique<StubSource>(std::move(generate)));
+                          std::make_unique<StubSource>(std::move(generate)), home);
 }
 
 std::vector<TypeHandle> parametersAfter(TypeHandle first, const MethodSignature& signature) {

@@ -56,9 +56,9 @@ T* makeOnce(std::atomic<T*>& slot, Make make) {
 }
 
 // A static method whose IL `generate` writes whenever it is compiled, on any thread. Its name is `kind` after
-// "IL_STUB_", by which stack traces leave it out.
+// "IL_STUB_", by which stack traces leave it out. `home` is as for `newDynamicMethod`.
 MethodDesc* newStub(std::string_view kind, Module* module, const MethodSignature& signature,
-                    std::function<void(IlBuilder&, MethodDesc* stub)> generate);
+                    std::function<void(IlBuilder&, MethodDesc* stub)> generate, LoadContext* home = nullptr);
 
 // `first`, then the parameters of the signature.
 std::vector<TypeHandle> parametersAfter(TypeHandle first, const MethodSignature& signature);

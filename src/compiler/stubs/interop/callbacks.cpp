@@ -14,6 +14,7 @@
 #include "runtime/allocation.h"
 #include "runtime/code_provider.h"
 #include "runtime/entry_points.h"
+#include "runtime/unloading.h"
 #include "support/error.h"
 #include "types/load_context.h"
 #include "types/type_names.h"
@@ -127,7 +128,8 @@ MethodDesc* newCallbackStub(MethodTable* delegateType) {
       .returnType = types[0], .parameters = std::span(types).subspan(1), .convention = CallingConvention::Unmanaged};
   MethodDesc* stub = stubs::newStub("ReversePInvoke", delegateType->module(), signature,
                                     [=](IlBuilder& il, MethodDesc* self) { CallbackEmitter(il, invoke).emit(self); });
-  stubsOf(stub).callbackDelegate = gc::newHandle(gc::HandleKind::WeakTrackResurrection, nullptr);
+  stubsOf(stub).callbackDelegate =
+      freeWithContext(stub->loadContext(), gc::newHandle(gc::HandleKind::WeakTrackResurrection, nullptr));
   // Its first caller may be a thread that the runtime has never seen.
   codeProvider->prepare(stub);
   return stub;

@@ -7,15 +7,16 @@
 #include "compiler/stubs/interop/callbacks.h"
 #include "compiler/stubs/stub_methods.h"
 #include "gc/barrier.h"
-#include "gc/handles.h"
 #include "runtime/allocation.h"
 #include "runtime/managed_call.h"
 #include "runtime/reflection_objects.h"
 #include "runtime/strings.h"
+#include "runtime/unloading.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "types/field_desc.h"
 #include "types/members.h"
+#include "types/module.h"
 #include "types/object.h"
 #include "types/type_names.h"
 
@@ -118,7 +119,7 @@ Object* marshalerOf(const NativeType& type) {
     if (instance == nullptr)
       raise(ErrorKind::MarshalDirective,
             "The custom marshaler '{}' has no static GetInstance(string) that returns one.", custom.typeName);
-    return gc::newHandle(gc::HandleKind::Strong, instance);
+    return newContextRoot(custom.module->loadContext(), instance);
   });
 }
 
