@@ -142,7 +142,8 @@ void Generator::emitStore(ConstValue store) {
 
 void Generator::emitCopy(ConstValue instruction) {
   const auto operands = instruction->operands;
-  if (!isInlineSize(operands[2])) return emitRuntimeCall(instruction, HEARTH_ROUTINE(copyMemory));
+  if (instruction->imm != 0 || !isInlineSize(operands[2]))
+    return emitRuntimeCall(instruction, HEARTH_ROUTINE(copyMemory));
   const auto bytes = static_cast<u32>(operands[2]->imm);
   const Place to = placeOf(operands[0], 0);
   copyBytes(to, placeOf(operands[1], 0), bytes, bytes <= kMaxWordwiseBytes ? 8 : 16);

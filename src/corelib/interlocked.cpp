@@ -1,15 +1,9 @@
 // What System.Threading.Interlocked leaves to the runtime. The compiler expands the operations on numbers.
-#include <linux/membarrier.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <atomic>
 
 #include "corelib/bindings.h"
 #include "gc/barrier.h"
-#include "support/error.h"
-#include "support/mutex.h"
+#include "support/process_barrier.h"
 
 namespace hearth::corelib {
 namespace {
@@ -25,28 +19,10 @@ Object* compareExchange(Object** location, Object* value, Object* expected) noex
   return expected;
 }
 
-bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; }
-
-// For sandboxes that forbid `membarrier`. Revoking access to a dirty page interrupts every processor that runs a thread
-// of this process.
-void interruptOtherProcessors() {
-  static constinit Mutex lock;
-  static void* const page = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  LockGuard guard(lock);
-  HEARTH_CHECK(mprotect(page, 1, PROT_READ | PROT_WRITE) == 0);
-  ++*static_cast<std::atomic<u32>*>(page);
-  HEARTH_CHECK(mprotect(page, 1, PROT_NONE) == 0);
-}
-
-void memoryBarrierProcessWide() noexcept {
-  static const bool isRegistered = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
-  if (!isRegistered || !membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) interruptOtherProcessors();
-}
-
 }  // namespace
 
 HEARTH_BINDINGS(method<exchange>("System.Threading.Interlocked", "ExchangeObject"),
                 method<compareExchange>("System.Threading.Interlocked", "CompareExchangeObject"),
-                qcall<memoryBarrierProcessWide>("Interlocked_MemoryBarrierProcessWide"))
+                qcall<processWideBarrier>("Interlocked_MemoryBarrierProcessWide"))
 
 }  // namespace hearth::corelib

@@ -12,6 +12,7 @@
 #include "gc/world.h"
 #include "support/error.h"
 #include "support/near_region.h"
+#include "support/process_barrier.h"
 
 extern "C" void* __libc_stack_end;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
 
@@ -60,6 +61,7 @@ void allowStopSignal() {
 
 // Attaches the calling thread in a safe region that holds nothing.
 [[gnu::noinline]] Mutator* createMutator() {
+  [[maybe_unused]] static const bool isPrepared = (prepareProcessWideBarrier(), true);
   auto* self = new Mutator;
   self->safeFrame = &self->idleFrame;
   self->stack = stackBounds = currentStackBounds();
@@ -81,8 +83,10 @@ void allowStopSignal() {
   errno = savedError;
 }
 
+// Every P/Invoke ends here, so the collector pays for the fence between the store and the load.
 void startRunning(Mutator* self, SafeFrame* frame) {
-  self->safeFrame = nullptr;
+  self->safeFrame.store(nullptr, std::memory_order_relaxed);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
   if (stopRequested != 0) [[unlikely]] {
     waitToRun(self, frame);
   }

@@ -14,6 +14,7 @@
 #include "support/cpu_features.h"
 #include "support/error.h"
 #include "support/mutex.h"
+#include "support/process_barrier.h"
 
 namespace hearth::gc {
 namespace {
@@ -85,6 +86,8 @@ void World::stop() {
   // Without this, a loop of collections would starve the other threads.
   while (delayedThreads != 0) giveWay(start);
   stopRequested = 1;
+  // Pairs with `startRunning`: either that thread sees the request, or this one sees it running.
+  if (mutators_.size() > 1) processWideBarrier();
   isStopped_ = true;
   for (Mutator* mutator : mutators_) mutator->stoppedFrame = nullptr;
   for (;; giveWay(start)) {

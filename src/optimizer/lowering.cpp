@@ -135,7 +135,10 @@ class Lowering {
       case Op::Load: return load(instruction, operands[0]);
       case Op::Store: return store(instruction, operands[0], operands[1]);
       case Op::WriteBarrier: return writeBarrier(instruction, operands);
-      case Op::Copy: return classify(builder_.CreateMemCpy(operands[0], {}, operands[1], {}, operands[2]), instruction);
+      case Op::Copy: {
+        const llvm::Intrinsic::ID id = instruction.imm != 0 ? llvm::Intrinsic::memmove : llvm::Intrinsic::memcpy;
+        return classify(builder_.CreateMemTransferInst(id, operands[0], {}, operands[1], {}, operands[2]), instruction);
+      }
       case Op::Fill: {
         llvm::Value* byte = narrowTo(builder_, ir::Type::U8, operands[1]);
         return classify(builder_.CreateMemSet(operands[0], byte, operands[2], llvm::MaybeAlign()), instruction);

@@ -124,6 +124,7 @@ Operand emitNewArray(Emitter& emitter, TypeHandle element, const Operand& length
 }
 
 Value emitLength(Emitter& emitter, const Operand& array) {
+  if (!array.literal.empty()) return emitter.constant(Type::I32, std::ssize(array.literal));
   Place length = emitter.fieldsOf(array);
   length.flags = ir::kInvariant | ir::kNonNegative;
   return emitter.loadScalar(Type::I32, length);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/import/method_importer.h"
+#include "compiler/import/objects.h"
 #include "runtime/code_provider.h"
 #include "runtime/type_init.h"
 #include "types/load_context.h"
@@ -32,7 +33,8 @@ bool canInline(const Emitter& emitter, MethodDesc* callee) {
   // The comparison is of definitions, which also stops a method that recurses on ever larger types.
   u32 recursions = 0;
   for (const InlineFrame* frame = emitter.frame; frame != nullptr; frame = frame->caller) {
-    if (frame->method == callee) return false;
+    // A small method is unrolled into itself, which halves its calls each time.
+    if (frame->method == callee && (callee->ilSize() > kFactorySize || !emitter.isOptimizing())) return false;
     recursions += frame->method->token() == callee->token() && frame->method->module() == callee->module() ? 1 : 0;
   }
   return recursions < 3 && !nativeBindings->covers(callee) && isModuleInitialized(callee->module());
@@ -77,9 +79,21 @@ class Checkpoint {
       : emitter_(emitter),
         block_(emitter.block()),
         length_(block_->instructions.size()),
+        blockCount_(emitter.function().blocks.size()),
         modules_(emitter.modulesToInitialize.size()) {}
 
   [[nodiscard]] bool needsMoreModules() const { return emitter_.modulesToInitialize.size() != modules_; }
+
+  [[nodiscard]] bool mayHaveThrown() const {
+    auto mayThrow = [](ir::Value value) {
+      const bool isCheck = value->op >= ir::Op::NullCheck && value->op <= ir::Op::ThrowIf;
+      return isCheck || ir::isCall(value->op) || value->op == ir::Op::NewArray || value->has(ir::kMayFault);
+    };
+    return std::ranges::any_of(std::span(block_->instructions).subspan(length_), mayThrow) ||
+           std::ranges::any_of(std::span(emitter_.function().blocks).subspan(blockCount_), [&](const ir::Block* block) {
+             return std::ranges::any_of(block->instructions, mayThrow);
+           });
+  }
 
   void restore() {
     block_->instructions.resize(length_);
@@ -93,6 +107,7 @@ class Checkpoint {
   Emitter& emitter_;
   ir::Block* block_;
   size_t length_;
+  size_t blockCount_;
   size_t modules_;
 };
 
@@ -118,6 +133,14 @@ InlineAttempt tryInline(Emitter& emitter, MethodDesc* callee, std::span<const Op
   }
   checkpoint.restore();
   return {};
+}
+
+std::optional<Operand> tryConstructWithoutThrowing(Emitter& emitter, MethodDesc* constructor) {
+  Checkpoint checkpoint(emitter);
+  const Operand object = emitNewObject(emitter, constructor->owner());
+  if (tryInline(emitter, constructor, {&object, 1}, false).result && !checkpoint.mayHaveThrown()) return object;
+  checkpoint.restore();
+  return std::nullopt;
 }
 
 }  // namespace hearth

@@ -17,4 +17,7 @@ struct InlineAttempt {
 // when it is called.
 InlineAttempt tryInline(Emitter& emitter, MethodDesc* callee, std::span<const Operand> arguments, bool isTail);
 
+// A new object with its parameterless constructor inlined. Empty, with nothing emitted, if any of that could throw.
+std::optional<Operand> tryConstructWithoutThrowing(Emitter& emitter, MethodDesc* constructor);
+
 }  // namespace hearth

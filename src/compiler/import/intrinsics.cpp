@@ -1,11 +1,16 @@
 #include "compiler/import/intrinsics.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "compiler/import/arrays.h"
+#include "compiler/import/inliner.h"
+#include "compiler/import/join.h"
 #include "compiler/import/objects.h"
 #include "compiler/vector_intrinsics.h"
+#include "metadata/flags.h"
 #include "runtime/code_support.h"
+#include "types/core_types.h"
 #include "types/field_desc.h"
 #include "types/members.h"
 #include "types/method_desc.h"
@@ -55,8 +60,50 @@ Result expandRuntimeHelpers(const IntrinsicCall& call) {
   return std::nullopt;
 }
 
+// Compares the length, and then four characters at a time.
+Operand equalsLiteral(Emitter& emitter, Value string, std::u16string_view literal) {
+  Join join(emitter);
+  auto differsUnless = [&](Value condition) {
+    ir::Block* next = emitter.newBlock();
+    ir::Block* differs = emitter.newBlock();
+    emitter.branch(condition, next, differs);
+    emitter.setBlock(differs);
+    join.add(emitter, emitter.boolean(false));
+    emitter.setBlock(next);
+  };
+  differsUnless(emitter.compare(Condition::Ne, string, emitter.null()));
+  Value length = emitter.loadConstant(Type::I32, string, Object::kLengthOffset);
+  differsUnless(emitter.compare(Condition::Eq, length, emitter.constant(Type::I32, std::ssize(literal))));
+
+  // The terminating zero rounds one or three characters up to a whole load.
+  const std::u16string text = std::u16string(literal) + u'\0';
+  const Type chunk = literal.size() <= 2 ? Type::I32 : Type::I64;
+  const size_t step = ir::sizeOf(chunk) / sizeof(char16_t);
+  Value difference = nullptr;
+  for (size_t next = 0; next < literal.size(); next += step) {
+    const size_t at = std::min(next, text.size() - step);
+    i64 expected = 0;
+    std::memcpy(&expected, &text[at], ir::sizeOf(chunk));
+    Value actual = emitter.load(chunk, {string, static_cast<i64>(String::kCharsOffset + (at * sizeof(char16_t)))});
+    Value bits = emitter.binary(Op::Xor, actual, emitter.constant(chunk, expected));
+    difference = difference == nullptr ? bits : emitter.binary(Op::Or, difference, bits);
+  }
+  join.add(emitter, Operand::number(emitter.compare(Condition::Eq, difference, emitter.constant(chunk, 0))));
+  return join.finish(emitter, Shape::scalar(Type::I32));
+}
+
+Result expandStringEquals(const IntrinsicCall& call) {
+  if (call.arguments.size() != 2 || !call.emitter.favorsSpeed()) return std::nullopt;
+  if (!isCoreType(call.method->signature().parameters[0], CoreType::String)) return std::nullopt;
+  const size_t known = call.arguments[1].literal.empty() ? 0 : 1;
+  if (call.arguments[known].literal.empty()) return std::nullopt;
+  if (!call.method->isStatic()) call.emitter.checkNotNull(call.arguments[0]);
+  return equalsLiteral(call.emitter, call.value(1 - known), call.arguments[known].literal);
+}
+
 Result expandString(const IntrinsicCall& call) {
   Emitter& emitter = call.emitter;
+  if (call.name == "Equals") return expandStringEquals(call);
   if (call.name != "get_Length" && call.name != "get_Chars") return std::nullopt;
   Value length = emitLength(emitter, call.arguments[0]);
   if (call.name == "get_Length") return Operand::number(length);
@@ -112,8 +159,16 @@ Result expandStubHelpers(const IntrinsicCall& call) {
 Result expandActivator(const IntrinsicCall& call) {
   if (call.name != "CreateInstance" || !call.method->isGeneric()) return std::nullopt;
   const TypeHandle type = call.typeArgument();
-  if (!type.isValueType() || type.asMethodTable()->defaultConstructor() != nullptr) return std::nullopt;
-  return call.emitter.zeroOf(call.result());
+  MethodTable* table = type.asMethodTable();
+  if (table == nullptr) return std::nullopt;
+  MethodDesc* constructor = table->defaultConstructor();
+  if (table->isValueType()) return constructor == nullptr ? Result(call.emitter.zeroOf(call.result())) : std::nullopt;
+  if (constructor == nullptr || table->isAbstract() || table->hasFinalizer() || !call.emitter.favorsSpeed() ||
+      (constructor->attributes() & metadata::MemberAccess::kMask) != metadata::MemberAccess::kPublic) {
+    return std::nullopt;
+  }
+  // What a constructor throws would have to be wrapped.
+  return tryConstructWithoutThrowing(call.emitter, constructor);
 }
 
 Result expandVector(const IntrinsicCall& call) {
@@ -156,6 +211,7 @@ Expander expanderFor(MethodDesc* method) {
       {"RuntimeHelpers", expandRuntimeHelpers},
       {"Single", expandMath},
       {"Span`1", expandSpan},
+      {"SpanHelpers", expandSpanHelpers},
       {"String", expandString},
       {"StubHelpers", expandStubHelpers},
       {"Thread", expandThread},

@@ -29,7 +29,8 @@ struct IntrinsicCall {
   [[nodiscard]] Shape result() const;
 };
 
-// Unsafe, Volatile and Interlocked.
+// Unsafe, SpanHelpers, Volatile and Interlocked.
+std::optional<Operand> expandSpanHelpers(const IntrinsicCall& call);
 std::optional<Operand> expandUnsafe(const IntrinsicCall& call);
 std::optional<Operand> expandVolatile(const IntrinsicCall& call);
 std::optional<Operand> expandInterlocked(const IntrinsicCall& call);

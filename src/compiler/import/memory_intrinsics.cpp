@@ -1,12 +1,8 @@
 // Unsafe, Volatile, Interlocked, and the block instructions.
-#include <array>
-
 #include "compiler/import/arithmetic.h"
-#include "compiler/import/calls.h"
 #include "compiler/import/intrinsics.h"
 #include "compiler/import/objects.h"
 #include "runtime/code_support.h"
-#include "types/core_types.h"
 #include "types/method_desc.h"
 
 namespace hearth {
@@ -78,22 +74,47 @@ Result accessMemory(const IntrinsicCall& call) {
   return Operand();
 }
 
-Operand blockSize(Emitter& emitter, const Operand& size) { return emitConversion(emitter, Opcode::ConvU, size); }
+Value blockSize(Emitter& emitter, const Operand& size) { return emitConversion(emitter, Opcode::ConvU, size).value(); }
+
+// The C library does the work, and a fault in there would not become an exception.
+Value blockAddress(Emitter& emitter, const Operand& pointer, Value bytes) {
+  constexpr i64 kNullPageSize = 4096;
+  Value address = emitter.scalarAs(Type::Ptr, pointer);
+  if (address->has(ir::kNonNull)) return address;
+  Value isMapped = emitter.compare(ir::Condition::GeU, emitter.convert(Op::Bitcast, Type::I64, address),
+                                   emitter.int64(kNullPageSize));
+  emitter.unless(isMapped, [&] {
+    emitter.check(Op::ThrowIf, {emitter.compare(ir::Condition::Ne, bytes, emitter.int64(0))},
+                  routines::kThrowNullReference);
+  });
+  return address;
+}
 
 }  // namespace
 
 void emitCopyBlock(Emitter& emitter, const Operand& to, const Operand& from, const Operand& size) {
-  std::array arguments{untyped(emitter, to), untyped(emitter, from), blockSize(emitter, size)};
-  emitCall(emitter, coreMethod("System.SpanHelpers", "Memmove", arguments.size()), arguments);
+  Value bytes = blockSize(emitter, size);
+  Value destination = blockAddress(emitter, to, bytes);
+  emitter.emit(Op::Copy, Type::Void, {destination, blockAddress(emitter, from, bytes), bytes}, 1);
 }
 
 void emitFillBlock(Emitter& emitter, const Operand& to, const Operand& byte, const Operand& size) {
-  Value bytes = blockSize(emitter, size).value();
-  Value address = emitter.scalarAs(Type::Ptr, to);
-  Value isNull = emitter.compare(ir::Condition::Eq, address, emitter.null());
-  Value writes = emitter.compare(ir::Condition::Ne, bytes, emitter.int64(0));
-  emitter.check(Op::ThrowIf, {emitter.binary(Op::And, isNull, writes)}, routines::kThrowNullReference);
-  emitter.emit(Op::Fill, Type::Void, {address, emitter.scalarAs(Type::I32, byte), bytes});
+  Value bytes = blockSize(emitter, size);
+  emitter.emit(Op::Fill, Type::Void, {blockAddress(emitter, to, bytes), emitter.scalarAs(Type::I32, byte), bytes});
+}
+
+// As operations, these become a few moves wherever the optimizer learns the length.
+Result expandSpanHelpers(const IntrinsicCall& call) {
+  Emitter& emitter = call.emitter;
+  const std::span<const Operand> arguments = call.arguments;
+  if (call.name == "Memmove") {
+    emitCopyBlock(emitter, arguments[0], arguments[1], arguments[2]);
+  } else if (call.name == "ClearWithoutReferences") {
+    emitFillBlock(emitter, arguments[0], Operand::number(emitter.int32(0)), arguments[1]);
+  } else {
+    return std::nullopt;
+  }
+  return Operand();
 }
 
 Result expandUnsafe(const IntrinsicCall& call) {

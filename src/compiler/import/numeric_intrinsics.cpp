@@ -69,6 +69,20 @@ Result multiplyAdd(const IntrinsicCall& call) {
   return Operand::number(emitter.binary(Op::Add, emitter.binary(Op::Mul, first, call.value(1)), call.value(2)));
 }
 
+// The IL's results, NaNs and zeros included, without its branches, which real data makes hard to predict.
+Operand chooseFloat(const IntrinsicCall& call, bool isMax) {
+  Emitter& emitter = call.emitter;
+  Value a = call.value(0);
+  Value b = call.value(1);
+  Value chosen = emitter.select(emitter.compare(isMax ? ir::Condition::Gt : ir::Condition::Lt, a, b), a, b);
+  const Type bits = a->type == Type::F32 ? Type::I32 : Type::I64;
+  Value ofEqual = emitter.binary(isMax ? Op::And : Op::Or, emitter.convert(Op::Bitcast, bits, a),
+                                 emitter.convert(Op::Bitcast, bits, b));
+  chosen =
+      emitter.select(emitter.compare(ir::Condition::Eq, a, b), emitter.convert(Op::Bitcast, a->type, ofEqual), chosen);
+  return Operand::number(emitter.select(emitter.compare(ir::Condition::Ne, a, a), a, chosen));
+}
+
 Result multiplyWide(const IntrinsicCall& call) {
   const std::span<const TypeHandle> parameters = call.method->signature().parameters;
   if (parameters[0].elementType() != ElementType::U8 || parameters[1].elementType() != ElementType::U8) {
@@ -86,6 +100,8 @@ Result expandMath(const IntrinsicCall& call) {
   if (call.arguments.size() == 3 && call.name == "BigMul") return multiplyWide(call);
   if (!call.arguments[0].isFloat()) return std::nullopt;
   if (call.arguments.size() == 3) return multiplyAdd(call);
+  if ((call.name == "Min" || call.name == "Max") && call.emitter.favorsSpeed())
+    return chooseFloat(call, call.name == "Max");
   return call.arguments.size() == 1 ? expandUnaryFloat(call) : std::nullopt;
 }
 

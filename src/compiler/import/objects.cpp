@@ -168,8 +168,14 @@ Operand emitNewObject(Emitter& emitter, MethodTable* type) {
 }
 
 Operand emitString(Emitter& emitter, std::u16string_view text) {
-  return Operand::reference(loadFromSlot(emitter, {SymbolKind::StringLiteral, literalSlot(text)}),
-                            coreType(CoreType::String));
+  constexpr size_t kMaxKnownLength = 24;
+  Operand string = Operand::reference(loadFromSlot(emitter, {SymbolKind::StringLiteral, literalSlot(text)}),
+                                      coreType(CoreType::String));
+  if (emitter.isOptimizing() && !text.empty() && text.size() <= kMaxKnownLength) {
+    auto* copy = std::pmr::polymorphic_allocator<char16_t>(&emitter.function().arena).allocate(text.size());
+    string.literal = {copy, text.copy(copy, text.size())};
+  }
+  return string;
 }
 
 Operand emitBox(Emitter& emitter, TypeHandle type, const Operand& value) {

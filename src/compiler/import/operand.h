@@ -1,6 +1,8 @@
 // What the importer knows about an entry of the evaluation stack.
 #pragma once
 
+#include <string_view>
+
 #include "compiler/ir/ir.h"
 #include "compiler/shape.h"
 
@@ -83,6 +85,7 @@ struct Operand {
   TypeHandle subject{};
   FieldDesc* field = nullptr;
   MethodDesc* function = nullptr;  // the method that a function pointer points to
+  std::u16string_view literal{};   // the text of a string literal, if it is short and the code is optimized
   const Operand* payload = nullptr;
 };
 

@@ -50,8 +50,8 @@ enum class Condition : u8 { Eq, Ne, Lt, Le, Gt, Ge, LtU, LeU, GtU, GeU };
   X(Load)            /* (address) */                                                                             \
   X(Store)           /* (address, value) */                                                                      \
   X(WriteBarrier)    /* (address, reference): follows the Store, Exchange or CompareExchange; no imm */          \
-  X(Copy)            /* (to, from, I64 bytes): equal or disjoint; no barrier; neither is null */                 \
-  X(Fill)            /* (to, I32 byte, I64 bytes): `to` is not null */                                           \
+  X(Copy)            /* (to, from, I64 bytes): equal or disjoint unless imm is 1; no barrier */                  \
+  X(Fill)            /* (to, I32 byte, I64 bytes); neither this nor Copy may fault */                            \
   X(StackAlloc)      /* (I64 bytes): 16-aligned, not zeroed, probed */                                           \
   X(CompareExchange) /* (address, expected, desired): the old value; no imm */                                   \
   X(Exchange)        /* (address, value): the old value; no imm */                                               \
@@ -87,7 +87,7 @@ enum class Condition : u8 { Eq, Ne, Lt, Le, Gt, Ge, LtU, LeU, GtU, GeU };
   X(Abs)       /* floats only */                                                                                 \
   X(Round)     /* floats; imm: a Rounding */                                                                     \
   X(Compare)   /* (a, b); condition; yields an I32, 0 or 1 */                                                    \
-  X(Select)    /* (I32 nonzero, then, otherwise); integers and Ptr */                                            \
+  X(Select)    /* (I32 nonzero, then, otherwise); floats only in optimized code */                               \
   X(Overflows) /* (a, b); imm: an Overflow; yields an I32, 0 or 1 */                                             \
                                                                                                                  \
   /* Conversions of one operand. */                                                                              \
