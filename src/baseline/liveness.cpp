@@ -10,7 +10,8 @@ using ir::Op;
 bool hasEffect(const ir::Instruction& instruction) {
   const Op op = instruction.op;
   if (op == Op::Load) return instruction.has(ir::kVolatile) || instruction.has(ir::kMayFault);
-  const bool onlyComputes = op == Op::Offset || op == Op::SecondResult || (op >= Op::Add && op <= Op::Vector);
+  if (op == Op::Vector) return instruction.type == ir::Type::Void;
+  const bool onlyComputes = op == Op::Offset || op == Op::SecondResult || (op >= Op::Add && op < Op::Vector);
   return !onlyComputes;
 }
 

@@ -13,6 +13,7 @@ struct CpuFeatures {
   bool aes, pclmulqdq;
 };
 
+// What the processor has, up to `Options::cpuLevel`. The first call fixes the answer.
 const CpuFeatures& cpuFeatures();
 
 // Tells the processor that the caller is in a spin loop.

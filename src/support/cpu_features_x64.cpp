@@ -2,6 +2,7 @@
 
 #include "support/cpu_features.h"
 #include "support/integers.h"
+#include "support/options.h"
 
 namespace hearth {
 namespace {
@@ -25,8 +26,9 @@ bool systemSavesAvxState() {
 CpuFeatures detect() {
   const CpuidLeaf basic(1);
   const bool v2 = hasAll(basic.ecx, bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT);
-  const bool v3 = v2 && hasAll(basic.ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_MOVBE | bit_F16C) &&
-                  systemSavesAvxState() && hasAll(CpuidLeaf(7).ebx, bit_AVX2 | bit_BMI | bit_BMI2) &&
+  const bool v3 = v2 && options().cpuLevel >= CpuLevel::kV3 &&
+                  hasAll(basic.ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_MOVBE | bit_F16C) && systemSavesAvxState() &&
+                  hasAll(CpuidLeaf(7).ebx, bit_AVX2 | bit_BMI | bit_BMI2) &&
                   hasAll(CpuidLeaf(0x80000001).ecx, bit_LZCNT);
   CpuFeatures features{};
   features.sse3 = features.ssse3 = features.sse41 = features.sse42 = features.popcnt = v2;

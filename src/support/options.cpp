@@ -9,16 +9,22 @@
 namespace hearth {
 namespace {
 
-constexpr std::array<std::string_view, 3> kTierNames = {"default", "baseline", "optimized"};
+constexpr std::array<std::string_view, 3> namesOf(TierPolicy) { return {"default", "baseline", "optimized"}; }
+constexpr std::array<std::string_view, 2> namesOf(CpuLevel) { return {"v2", "v3"}; }
 
-std::string formatValue(TierPolicy value) { return std::string(kTierNames[static_cast<u8>(value)]); }
+template <typename T>
+concept Choice = requires(T value) { namesOf(value); };
+
+std::string formatValue(Choice auto value) { return std::string(namesOf(value)[static_cast<u8>(value)]); }
 std::string formatValue(u32 value) { return std::to_string(value); }
 std::string formatValue(const std::string& value) { return value; }
 
-bool parseValue(TierPolicy& value, std::string_view text) {
-  const auto* name = std::find(kTierNames.begin(), kTierNames.end(), text);
-  if (name == kTierNames.end()) return false;
-  value = static_cast<TierPolicy>(name - kTierNames.begin());
+template <Choice T>
+bool parseValue(T& value, std::string_view text) {
+  const auto names = namesOf(value);
+  const auto* name = std::ranges::find(names, text);
+  if (name == names.end()) return false;
+  value = static_cast<T>(name - names.begin());
   return true;
 }
 

@@ -9,6 +9,7 @@
 namespace hearth {
 
 enum class TierPolicy : u8 { kDefault, kBaseline, kOptimized };
+enum class CpuLevel : u8 { kV2, kV3 };
 
 // Every setting of the runtime: X(type, member, variable, flag, default, help). A flag overrides its variable.
 // clang-format off
@@ -19,6 +20,8 @@ enum class TierPolicy : u8 { kDefault, kBaseline, kOptimized };
     "Calls after which a method is optimized")                                                                         \
   X(u32, loopThreshold, "HEARTH_LOOP_THRESHOLD", "--loop-threshold", 20000,                                            \
     "Loop iterations after which a running method is optimized")                                                       \
+  X(CpuLevel, cpuLevel, "HEARTH_CPU_LEVEL", "--cpu-level", CpuLevel::kV3,                                              \
+    "The highest x86-64 level to use where the processor has it: v3, or v2 for no AVX, FMA, BMI or LZCNT")             \
   X(u32, gcStress, "HEARTH_GC_STRESS", "--gc-stress", 0,                                                               \
     "Collect and verify the heap at every Nth allocation; 0 is off")                                                   \
   X(std::string, trace, "HEARTH_TRACE", "--trace", "",                                                                 \
