@@ -22,6 +22,7 @@ struct Environment {
   // gc/barrier.h
   Symbol barrierTables;
   Routine rememberStore;  // void (void* address, Object* value), under preserve_most
+  Routine writeBarrier;   // the same under the C convention, with all the tests
 };
 
 }  // namespace hearth::optimizer

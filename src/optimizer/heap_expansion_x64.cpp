@@ -1,4 +1,6 @@
-// The inline sequences that gc/allocator.h and gc/barrier.h prescribe.
+// The inline sequences that gc/allocator.h and gc/barrier.h prescribe. Cold code calls the runtime instead, because
+// each block takes time to compile.
+#include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
@@ -15,6 +17,7 @@ namespace hearth::optimizer {
 namespace {
 
 constexpr unsigned kThreadAddressSpace = 257;  // relative to fs
+constexpr u64 kColdRatio = 100;                // a cold block runs less than once in so many calls
 
 llvm::BasicBlock* blockBefore(llvm::BasicBlock* next) {
   return llvm::BasicBlock::Create(next->getContext(), "", next->getParent(), next);
@@ -77,9 +80,15 @@ llvm::Value* callAllocator(Unit& unit, llvm::IRBuilderBase& builder, const Alloc
   return call;
 }
 
-void expandAllocation(Unit& unit, const Allocation& allocation) {
+void expandAllocation(Unit& unit, const Allocation& allocation, bool isCold) {
   llvm::CallBase* call = allocation.call();
   llvm::BasicBlock* done = splitAfter(*call);
+  if (isCold) {
+    llvm::IRBuilder<> builder(call->getParent());
+    call->replaceAllUsesWith(callAllocator(unit, builder, allocation, done));
+    call->eraseFromParent();
+    return;
+  }
   llvm::BasicBlock* slow = blockBefore(done);
   llvm::IRBuilder<> builder(call->getParent());
   auto bufferField = [&](size_t offset) {
@@ -167,15 +176,33 @@ void publish(llvm::StoreInst& store) {
 
 }  // namespace
 
-bool expandHeapOperations(Unit& unit, Analyses& /*analyses*/) {
+bool expandHeapOperations(Unit& unit, Analyses& analyses) {
   for (llvm::Instruction& instruction : llvm::instructions(unit.function())) {
     if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) publish(*store);
     // An invariant load could pass the stores that initialize an object, or be repeated in place of keeping its result,
     // which would leave that result out of the collector's sight.
     if (llvm::isa<llvm::LoadInst>(instruction)) instruction.setMetadata(llvm::LLVMContext::MD_invariant_load, nullptr);
   }
-  for (llvm::CallBase* barrier : callsOf(unit, HeapOperation::WriteBarrier)) expandBarrier(unit, *barrier);
-  for (const Allocation& allocation : Allocation::allIn(unit)) expandAllocation(unit, allocation);
+
+  const std::vector<llvm::CallBase*> barriers = callsOf(unit, HeapOperation::WriteBarrier);
+  const std::vector<Allocation> allocations = Allocation::allIn(unit);
+  llvm::SmallPtrSet<const llvm::CallBase*, 16> cold;
+  auto classify = [&](const llvm::CallBase* call) {
+    const auto& frequencies = analyses.getResult<llvm::BlockFrequencyAnalysis>(unit.function());
+    const u64 frequency = frequencies.getBlockFreq(call->getParent()).getFrequency();
+    if (frequency < frequencies.getEntryFreq().getFrequency() / kColdRatio) cold.insert(call);
+  };
+  llvm::for_each(barriers, classify);
+  for (const Allocation& allocation : allocations) classify(allocation.call());
+
+  for (llvm::CallBase* barrier : barriers) {
+    if (cold.contains(barrier)) {
+      barrier->setCalledFunction(unit.routine(Symbol::of(unit.environment().writeBarrier), barrier->getFunctionType()));
+    } else {
+      expandBarrier(unit, *barrier);
+    }
+  }
+  for (const Allocation& allocation : allocations) expandAllocation(unit, allocation, cold.contains(allocation.call()));
   return true;
 }
 

@@ -28,6 +28,7 @@ inline Environment hostEnvironment() {
       .newArray = HEARTH_ROUTINE(newArray),
       .barrierTables = {SymbolKind::Global, &gc::barrierTables, "barrierTables"},
       .rememberStore = {reinterpret_cast<const void*>(&gc::rememberStore), "rememberStore", false},
+      .writeBarrier = HEARTH_ROUTINE(gc::writeBarrier),
   };
 }
 

@@ -8,27 +8,23 @@
 // So one walk in the order of execution both decides branches and moves invariant loads out, behind the guards that
 // make them safe. It repeats until nothing changes, because the exit that bounds `i` is usually met last.
 #include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/LoopIterator.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/IR/ProfDataUtils.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
-#include "optimizer/heap_operations.h"
 #include "optimizer/loop_guards.h"
+#include "optimizer/loop_survey.h"
 #include "optimizer/passes.h"
+#include "optimizer/unit.h"
 
 namespace hearth::optimizer {
 namespace {
 
-constexpr size_t kMaxLoopInstructions = 600;
-constexpr u64 kMinIterationsPerEntry = 2;
-constexpr u64 kMinIterationsPerCall = 16;
 constexpr u64 kMinBias = 30;         // how much more often a branch must go one way to count as decided
 constexpr u64 kMaxHeaderBytes = 64;  // lengths and bounds lie this near to the start of an object
 
@@ -311,29 +307,11 @@ llvm::BasicBlock* copyLoop(llvm::Loop& loop, const FunctionFacts& facts) {
   return fallback;
 }
 
-bool isHot(const llvm::Loop& loop, const llvm::BlockFrequencyInfo& frequencies) {
-  const u64 header = frequencies.getBlockFreq(loop.getHeader()).getFrequency();
-  const u64 entries = frequencies.getBlockFreq(loop.getLoopPreheader()).getFrequency();
-  return header / kMinIterationsPerEntry >= entries && header >= frequencies.getEntryFreq().getFrequency() / 2;
-}
-
-// Beside frequent calls, the checks cost too little to pay for a second copy.
-bool mayGainFromGuards(const llvm::Loop& loop, const llvm::BlockFrequencyInfo& frequencies) {
-  size_t size = 0;
-  llvm::BlockFrequency callFrequency;
-  bool hasCheck = false;
-  for (llvm::BasicBlock* block : loop.blocks()) {
-    size += block->size();
-    const bool calls = llvm::any_of(*block, [](const llvm::Instruction& instruction) {
-      return llvm::isa<llvm::CallBase>(instruction) && !llvm::isa<llvm::IntrinsicInst>(instruction) &&
-             !heapOperationOf(&instruction) && instruction.mayWriteToMemory();
-    });
-    if (calls) callFrequency += frequencies.getBlockFreq(block);
+bool hasCheck(const llvm::Loop& loop) {
+  return llvm::any_of(loop.blocks(), [&](llvm::BasicBlock* block) {
     const llvm::BranchInst* branch = undecidedBranchOf(block);
-    hasCheck |= branch != nullptr && isCheck(loop, *branch);
-  }
-  const u64 iterations = frequencies.getBlockFreq(loop.getHeader()).getFrequency();
-  return hasCheck && size <= kMaxLoopInstructions && callFrequency.getFrequency() <= iterations / kMinIterationsPerCall;
+    return branch != nullptr && isCheck(loop, *branch);
+  });
 }
 
 }  // namespace
@@ -349,9 +327,9 @@ bool versionLoops(Unit& unit, Analyses& analyses) {
   llvm::SmallVector<llvm::Loop*> chosen;
   for (llvm::Loop* loop : facts.loops.getLoopsInPreorder()) {
     if (!loop->isInnermost() || !loop->isLoopSimplifyForm()) continue;
-    if (!isHot(*loop, frequencies)) {
+    if (kindOf(*loop, frequencies) != LoopKind::Kernel) {
       leaveAsItIs(*loop);
-    } else if (mayGainFromGuards(*loop, frequencies)) {
+    } else if (hasCheck(*loop)) {
       chosen.push_back(loop);
     }
   }

@@ -84,9 +84,8 @@ class RangeLabelPass final : public JobPass {
  private:
   CodeRange rangeOf(llvm::MachineInstr& instruction, const CodeRange& current) {
     if (instruction.isCall()) return rangeOfCall(instruction);
-    if (instruction.getOpcode() == llvm::TargetOpcode::FAULTING_OP) return {.site = siteOfNullCheck(instruction)};
     if (!instruction.mayLoadOrStore() || instruction.isMetaInstruction()) return current;
-    const u32 site = placeOf(instruction).site;
+    const u32 site = siteOfAccess(instruction);
     return {.site = site != kNone ? site : current.site};
   }
 
@@ -104,16 +103,17 @@ class RangeLabelPass final : public JobPass {
     throw Failure("a call has lost its landing pad");
   }
 
-  // The access names the block that would have thrown, which never runs now.
-  u32 siteOfNullCheck(const llvm::MachineInstr& access) const {
-    constexpr unsigned kHandlerOperand = 2;
-    for (const llvm::MachineBasicBlock* block = access.getOperand(kHandlerOperand).getMBB(); block != nullptr;
-         block = block->getSingleSuccessor()) {
-      for (const llvm::MachineInstr& instruction : *block) {
-        if (instruction.isCall()) return placeOf(instruction).site;
+  // As optimizer/null_checks.cpp leaves it: a volatile access, and then a fence with a site.
+  u32 siteOfAccess(const llvm::MachineInstr& access) const {
+    if (access.hasOrderedMemoryRef()) {
+      for (const llvm::MachineInstr* next = access.getNextNode(); next != nullptr && !next->isCall();
+           next = next->getNextNode()) {
+        if (next->getOpcode() != llvm::TargetOpcode::MEMBARRIER) continue;
+        if (placeOf(*next).site != kNone) return placeOf(*next).site;
+        break;
       }
     }
-    throw Failure("a null check has lost its call");
+    return placeOf(access).site;
   }
 
   u32 label(llvm::MachineInstr& instruction) {

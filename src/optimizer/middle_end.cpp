@@ -1,5 +1,6 @@
 // A short pipeline, because a program waits in baseline code for as long as it takes. The importer has already inlined,
-// so there is one function and no interprocedural pass. Functions without loops skip most of it.
+// so there is one function and no interprocedural pass. Most of it runs only for functions with a kernel, a hot
+// loop that computes rather than calls.
 //
 // Some of LLVM's usual passes are absent for their effect and not for their cost: loop idiom recognition and memcpy
 // formation would copy references bytewise, and tail call elimination would take frames out of stack traces.
@@ -8,10 +9,12 @@
 #include <llvm/Analysis/BasicAliasAnalysis.h>
 #include <llvm/Analysis/ScopedNoAliasAA.h>
 #include <llvm/Analysis/TypeBasedAliasAnalysis.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Target/TargetMachine.h>
 
 #include "optimizer/failure.h"
+#include "optimizer/loop_survey.h"
 #include "optimizer/passes.h"
 #include "optimizer/unit.h"
 
@@ -20,22 +23,25 @@ namespace {
 
 // In the notation of `opt -passes`, so that a dump can be put through any stage by hand.
 constexpr const char* kPromote = "sroa<modify-cfg>";
-constexpr const char* kTidy = "early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>";
-constexpr const char* kFoldBranches =
-    "jump-threading,correlated-propagation,simplifycfg<switch-range-to-icmp>,constraint-elimination";
-constexpr const char* kShapeLoops =
+constexpr const char* kTidy = "early-cse,simplifycfg,instcombine<no-verify-fixpoint>";
+constexpr const char* kFoldBranches = "jump-threading,correlated-propagation,simplifycfg<switch-range-to-icmp>";
+constexpr const char* kRotateLoops = "loop-mssa(loop-rotate,licm<allowspeculation>)";
+// Unswitching comes first: rotation takes the first exit of the header, which must not be a null check.
+constexpr const char* kShapeKernels =
+    "constraint-elimination,"
     "loop-mssa(loop-simplifycfg,licm<no-allowspeculation>,simple-loop-unswitch<no-nontrivial;trivial>),"
     "loop-mssa(loop-simplifycfg,loop-rotate,licm<allowspeculation>,simple-loop-unswitch<no-nontrivial;trivial>),"
     "loop(loop-unroll-full),simplifycfg";
 constexpr const char* kShareValues = "gvn";
-constexpr const char* kPrepareLoops = "instcombine<no-verify-fixpoint>,simplifycfg,loop-simplify";
+constexpr const char* kPrepareVersioning = "instcombine<no-verify-fixpoint>,simplifycfg,loop-simplify";
 constexpr const char* kAfterVersioning = "simplifycfg,early-cse,instcombine<no-verify-fixpoint>";
 constexpr const char* kDropDeadCode = "dse,adce";
-constexpr const char* kVectorizeLoops =
-    "loop-mssa(loop-rotate,licm<allowspeculation>),loop(indvars,loop-deletion),loop-vectorize,loop-load-elim";
-constexpr const char* kFinish =
-    "simplifycfg<no-keep-loops>,slp-vectorizer,vector-combine,instcombine<no-verify-fixpoint>";
-constexpr const char* kFinishLoops =
+constexpr const char* kCountLoops = "loop-mssa(loop-rotate,licm<allowspeculation>),loop(indvars,loop-deletion)";
+constexpr const char* kVectorizeLoops = "loop-vectorize,loop-load-elim";
+constexpr const char* kMergeBlocks = "simplifycfg<no-keep-loops>";
+constexpr const char* kVectorizeBlocks = "slp-vectorizer,vector-combine";
+constexpr const char* kCombine = "instcombine<no-verify-fixpoint>";
+constexpr const char* kFinishVectorLoops =
     "loop-unroll<O2;no-peeling;no-runtime;no-partial>,loop-mssa(licm<allowspeculation>),simplifycfg<no-keep-loops>";
 constexpr const char* kTabulateSwitches = "simplifycfg<no-keep-loops;switch-to-arithmetic;switch-to-lookup>";
 
@@ -52,6 +58,13 @@ bool hasSwitchToTabulate(const llvm::Function& function) {
     }
   }
   return hasSwitch;
+}
+
+bool computesOnFloatsOrVectors(const llvm::Function& function) {
+  return llvm::any_of(llvm::instructions(function), [](const llvm::Instruction& instruction) {
+    return instruction.getType()->isVectorTy() ||
+           (instruction.getType()->isFloatingPointTy() && llvm::isa<llvm::BinaryOperator>(instruction));
+  });
 }
 
 }  // namespace
@@ -90,17 +103,23 @@ class MiddleEnd::Pipeline {
     run(kTidy);
     shrinkHeap();
     run(kFoldBranches);
-    if (hasLoops()) run(kShapeLoops);
+
+    const LoopKind busiest = busiestLoop();
+    if (busiest != LoopKind::Cold) run(busiest == LoopKind::Kernel ? kShapeKernels : kRotateLoops);
     run(kShareValues);
     shrinkHeap();
-    if (hasLoops()) {
-      run(kPrepareLoops);
+    if (busiest == LoopKind::Kernel) {
+      run(kPrepareVersioning);
       if (run(versionLoops)) run(kAfterVersioning);
     }
     run(kDropDeadCode);
-    if (hasLoops()) run(kVectorizeLoops);
-    run(kFinish);
-    if (hasLoops()) run(kFinishLoops);
+    if (busiest == LoopKind::Kernel) run(kCountLoops);
+    const bool vectorizesLoops = busiest == LoopKind::Kernel && hasLoopToVectorize();
+    if (vectorizesLoops) run(kVectorizeLoops);
+    run(kMergeBlocks);
+    if (computesOnFloatsOrVectors(unit_->function())) run(kVectorizeBlocks);
+    run(kCombine);
+    if (vectorizesLoops) run(kFinishVectorLoops);
     if (hasSwitchToTabulate(unit_->function())) run(kTabulateSwitches);
   }
 
@@ -111,12 +130,27 @@ class MiddleEnd::Pipeline {
 
   void prepareForCodeGeneration() {
     run(isolateTailCalls);
-    run(markImplicitNullChecks);
     run(keepBasePointers);
     run(expandHeapOperations);
+    run(makeNullChecksImplicit);
   }
 
-  bool hasLoops() { return !functions_.getResult<llvm::LoopAnalysis>(unit_->function()).empty(); }
+  llvm::LoopInfo& loops() { return functions_.getResult<llvm::LoopAnalysis>(unit_->function()); }
+
+  LoopKind busiestLoop() {
+    LoopKind busiest = LoopKind::Cold;
+    for (const llvm::Loop* loop : loops().getLoopsInPreorder()) {
+      busiest = std::max(busiest, kindOf(*loop, functions_.getResult<llvm::BlockFrequencyAnalysis>(unit_->function())));
+    }
+    return busiest;
+  }
+
+  bool hasLoopToVectorize() {
+    return llvm::any_of(loops().getLoopsInPreorder(), [](const llvm::Loop* loop) {
+      return loop->isInnermost() && loop->getExitingBlock() != nullptr &&
+             !llvm::getBooleanLoopAttribute(loop, "llvm.loop.isvectorized");
+    });
+  }
 
   bool run(bool (*pass)(Unit&, Analyses&)) {
     const bool changed = pass(*unit_, functions_);

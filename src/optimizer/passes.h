@@ -25,13 +25,13 @@ bool versionLoops(Unit& unit, Analyses& analyses);
 // Lets each tail call be followed by its own return again.
 bool isolateTailCalls(Unit& unit, Analyses& analyses);
 
-// Marks the null checks that the code generator may merge into the access that follows.
-bool markImplicitNullChecks(Unit& unit, Analyses& analyses);
-
 // Keeps a pointer into each object for as long as it is accessed.
 bool keepBasePointers(Unit& unit, Analyses& analyses);
 
 // Replaces allocations and barriers by their inline sequences, and orders the stores that publish objects.
 bool expandHeapOperations(Unit& unit, Analyses& analyses);
+
+// Removes each null check that the access behind it can perform by faulting.
+bool makeNullChecksImplicit(Unit& unit, Analyses& analyses);
 
 }  // namespace hearth::optimizer

@@ -18,7 +18,8 @@ constexpr const char* kOptions[] = {
     // The rules of runtime/compiled_code.h: a frame from the first instruction on, and a stack pointer that rests.
     "-enable-shrink-wrap=false",
     "-no-x86-call-frame-opt",
-    "-enable-implicit-null-checks",
+    // Accesses that stand for different null checks must stay apart.
+    "-enable-tail-merge=false",
     // Our profiles tell how often a branch is taken but not how predictably, and this would guess.
     "-x86-cmov-converter=false",
     // Enough to unroll a 3 by 3 stencil with its checks. Longer loops are left to the vectorizer.

@@ -46,6 +46,8 @@ void* newObject(void* type) { return newArray(type, 0); }
   fakeHeap.remembered.emplace_back(address, value);
 }
 
+void writeBarrier(void* address, void* value) { rememberStore(address, value); }
+
 }  // namespace
 
 const Routine kThrowNull = routine(jumpBack<Thrown::NullReference>, "throwNull");
@@ -63,7 +65,8 @@ Optimizer& theOptimizer() {
       .newObject = routine(newObject, "newObject"),
       .newArray = routine(newArray, "newArray"),
       .barrierTables = {SymbolKind::Global, &fakeHeap.tables, "barrierTables"},
-      .rememberStore = routine(rememberStore, "rememberStore"),
+      .rememberStore = {reinterpret_cast<const void*>(rememberStore), "rememberStore"},
+      .writeBarrier = routine(writeBarrier, "writeBarrier"),
   };
   static Optimizer* const optimizer = hearthCreateOptimizer(&environment);
   return *optimizer;
@@ -78,7 +81,8 @@ LoadedCode::LoadedCode(const ir::Function& function) {
   std::ranges::copy(code_.bytes, start_);
   for (const Relocation& relocation : code_.relocations) {
     u8* place = start_ + relocation.offset;
-    const auto distance = static_cast<i32>(static_cast<const u8*>(relocation.symbol.entity) + relocation.addend - place);
+    const auto distance =
+        static_cast<i32>(static_cast<const u8*>(relocation.symbol.entity) + relocation.addend - place);
     std::memcpy(place, &distance, sizeof(distance));
   }
   mprotect(start_, size(), PROT_READ | PROT_EXEC);
