@@ -107,20 +107,22 @@ void getExportedTypes(QCallAssembly assembly, ObjectHandleOnStack result) {
   result.set(typeArray(types, CoreType::Type));
 }
 
-// A type that fails to load leaves a null, and the array travels in a ReflectionTypeLoadException.
+// A type that fails to load leaves a null at the end, and the array travels in a ReflectionTypeLoadException.
 void getAllTypes(QCallModule module, ObjectHandleOnStack result) {
   static constinit CoreLibMethod construct{"System.Reflection.ReflectionTypeLoadException", ".ctor",
                                            "Type[],Exception[]"};
   std::vector<ManagedException> failures;
-  Array* types = mapToArray(coreType(CoreType::RuntimeType), typesBesidesGlobal(module.handle->metadata()),
-                            [&](Token type) -> Object* {
-                              try {
-                                return typeObject(module.handle->resolveType(type));
-                              } catch (...) {
-                                failures.emplace_back(currentExceptionObject(), ManagedException::Trace::Continue);
-                                return nullptr;
-                              }
-                            });
+  const TokenList tokens = typesBesidesGlobal(module.handle->metadata());
+  Array* types = newArrayOf(coreType(CoreType::RuntimeType), tokens.size());
+  size_t loaded = 0;
+  for (const Token type : tokens) {
+    try {
+      setElement(types, loaded, typeObject(module.handle->resolveType(type)));
+      ++loaded;
+    } catch (...) {
+      failures.emplace_back(currentExceptionObject(), ManagedException::Trace::Continue);
+    }
+  }
   if (failures.empty()) return result.set(types);
 
   Array* causes =

@@ -25,13 +25,14 @@ MethodDesc* getFirstMethod(Object* runtimeType) {
 
 void getNextMethod(MethodDesc** method) { *method = methodOrNull((*method)->owner(), (*method)->indexInOwner() + 1); }
 
-// Instance fields come first. CoreLib reads literals from metadata itself.
+// Instance fields come first, and thread statics last. CoreLib reads literals from metadata itself.
 Bool32 getFields(MethodTable* type, FieldDesc** buffer, u32* count) {
   const u32 capacity = *count;
   *count = 0;
-  for (const bool statics : {false, true}) {
+  const auto groupOf = [](const FieldDesc& field) { return !field.isStatic() ? 0 : field.isThreadStatic() ? 2 : 1; };
+  for (const int group : {0, 1, 2}) {
     for (FieldDesc& field : type->fields()) {
-      if (field.isStatic() != statics || field.isLiteral()) continue;
+      if (groupOf(field) != group || field.isLiteral()) continue;
       if (*count < capacity) buffer[*count] = &field;
       ++*count;
     }

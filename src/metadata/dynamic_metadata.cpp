@@ -59,6 +59,8 @@ DynamicMetadata::DynamicMetadata(const AssemblyName& name, u32 hashAlgorithm) {
                            asBlob(name.name), asBlob(name.culture)});
   intern(Table::Module, {0U, asBlob("RefEmit_InMemoryManifestModule"), 1U});
   append(Table::TypeDef, encode(Table::TypeDef, {0U, asBlob("<Module>")}));
+  // dotnet's modules start with this literal, and programs can see the tokens of the later ones.
+  internUserString(u" ");
 }
 
 TokenList DynamicMetadata::rowsOwnedBy(Table table, Token owner) const {

@@ -200,13 +200,13 @@ void addAttribute(DynamicMetadata& metadata, Token target, Token constructor, Bl
   bool isPseudo = false;
   for (const PseudoAttribute& known : kPseudoAttributes) {
     if (known.type != type) continue;
-    // On any other target, it is dropped.
     isPseudo = true;
     if (known.target != tableOf(target)) continue;
     if (known.apply == nullptr) return metadata.changeFlags(target, known.flag);
     return (Application(metadata, target, constructor, value).*known.apply)();
   }
-  if (!isPseudo) metadata.addOwned(Table::CustomAttribute, {target, constructor, value});
+  if (isPseudo) raise(ErrorKind::Argument, "The attribute '{}' is not valid on this kind of target.", type.name);
+  metadata.addOwned(Table::CustomAttribute, {target, constructor, value});
 }
 
 }  // namespace hearth::metadata

@@ -117,7 +117,7 @@ class DefinitionBuilder {
       return;
     }
     if (base.kind == TypeKind::Interface) refuse("the parent type is an interface");
-    if ((base.attributes & TypeFlags::kSealed) != 0) refuse("the parent type is sealed");
+    if ((base.attributes & TypeFlags::kSealed) != 0 || base.isValueType()) refuse("the parent type is sealed");
     if (base.isCoreLibType("System", "Array")) refuse("the parent type is System.Array");
     type_.base = &base;
     type_.depth = static_cast<u16>(base.depth + 1);
@@ -141,7 +141,6 @@ class DefinitionBuilder {
     } else {
       type_.isDelegate = base->isCoreLibType("System", "MulticastDelegate");
     }
-    if (type_.isValueType() && !has(TypeFlags::kSealed)) refuse("a value type must be sealed");
     if (type_.hasVariance && type_.kind != TypeKind::Interface && !type_.isDelegate) {
       refuse("only interfaces and delegates can be variant");
     }

@@ -1,5 +1,7 @@
 #include "types/type_validation.h"
 
+#include <algorithm>
+#include <unordered_map>
 #include <vector>
 
 #include "support/error.h"
@@ -11,7 +13,10 @@
 #include "types/interface_resolution.h"
 #include "types/load_errors.h"
 #include "types/member_resolution.h"
+#include "types/member_validation.h"
 #include "types/method_desc.h"
+#include "types/signature_comparer.h"
+#include "types/signature_decoder.h"
 #include "types/type_desc.h"
 #include "types/type_factory.h"
 #include "types/type_names.h"
@@ -39,8 +44,30 @@ void checkBasesAreAccessible(MethodTable* type) {
   }
 }
 
+// The body of an override of a class's method may return a more derived type. Modifiers may differ.
+bool canStandFor(const MethodDesc* body, const MethodDesc* declaration) {
+  const auto scopeOf = [](const MethodDesc* method) {
+    return SignatureScope{method->module(), method->owner()->instantiation()};
+  };
+  if (signaturesMatch(body->signatureBlob(), scopeOf(body), declaration->signatureBlob(), scopeOf(declaration))) {
+    return true;
+  }
+  const auto typesOf = [&](const MethodDesc* method) {
+    metadata::SignatureReader reader(method->signatureBlob());
+    return SignatureDecoder(method->module(), {method->owner()->instantiation(), body->instantiation()})
+        .readTypes(reader, reader.readMethodHeader().parameterCount + 1);
+  };
+  TypeList given = typesOf(body);
+  TypeList wanted = typesOf(declaration);
+  const bool isCovariant = !declaration->owner()->isInterface() && !given[0].isValueType() && !wanted[0].isValueType();
+  return (given[0] == wanted[0] || isCovariant) &&
+         std::ranges::equal(given.view().subspan(1), wanted.view().subspan(1));
+}
+
 void checkExplicitOverrides(MethodTable* type) {
   TypeDefinition& definition = type->definition();
+  // A generic type may override a method of I<T> and of I<U>, which are the same in some instantiations.
+  std::unordered_map<const MethodDesc*, const MethodDesc*> bodies;
   for (const auto& row : definition.explicitOverrides()) {
     const MethodDesc* declaration = declareMethod(definition.module, row.declaration, type->genericContext());
     const MethodDesc* body = declareOverrideBody(type, row.body);
@@ -50,8 +77,12 @@ void checkExplicitOverrides(MethodTable* type) {
     }
     if (body->isStatic() != declaration->isStatic() || (!body->isStatic() && !body->isVirtual()) ||
         body->parameterCount() != declaration->parameterCount() ||
-        body->instantiation().size() != declaration->instantiation().size() || !type->isSubclassOf(body->owner())) {
+        body->instantiation().size() != declaration->instantiation().size() || !type->isSubclassOf(body->owner()) ||
+        !canStandFor(body, declaration)) {
       refuseType(definition, "an explicit override does not fit the method that it overrides");
+    }
+    if (!type->isGeneric() && bodies.try_emplace(declaration, body).first->second != body) {
+      refuseType(definition, "it overrides one method twice");
     }
   }
 }
@@ -100,6 +131,7 @@ void checkConstraints(MethodTable* type) {
 void validateDefinition(MethodTable* type) {
   TypeDefinition& definition = type->definition();
   if (definition.isValidated.load(std::memory_order_relaxed)) return;
+  validateMembers(type);
   checkBasesAreAccessible(type);
   checkExplicitOverrides(type);
   if (!type->isAbstract() && !type->isInterface()) {
