@@ -56,7 +56,10 @@ bool hasMisalignedField(const Shape& shape) {
 
 bool fitsRegisters(const Shape& shape, Convention convention) {
   if (!shape.isAggregate()) return true;
-  return shape.size <= kMaxRegisterStruct && (convention == Convention::Managed || !hasMisalignedField(shape));
+  if (shape.size > kMaxRegisterStruct) return false;
+  if (convention == Convention::Managed) return true;
+  // C has nothing like automatic layout, so marshalling uses it to ask for memory.
+  return shape.type.asMethodTable()->layoutKind() != LayoutKind::Auto && !hasMisalignedField(shape);
 }
 
 void appendWords(std::vector<Word>& words, const Shape& shape, u32 argument) {

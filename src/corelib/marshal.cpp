@@ -9,11 +9,7 @@
 #include "compiler/stubs/stubs.h"
 #include "corelib/bindings.h"
 #include "corelib/qcall.h"
-#include "runtime/allocation.h"
 #include "runtime/entry_points.h"
-#include "runtime/exceptions.h"
-#include "runtime/managed_call.h"
-#include "runtime/strings.h"
 #include "support/error.h"
 #include "types/field_desc.h"
 #include "types/type_loader.h"
@@ -98,49 +94,6 @@ const void* functionPointerForDelegate(ObjectHandleOnStack delegate) {
   return interop::functionPointerFor(delegate.get());
 }
 
-constexpr std::pair<u32, ErrorKind> kHResults[] = {
-    {0x80004001, ErrorKind::NotImplemented},
-    {0x80004002, ErrorKind::InvalidCast},
-    {0x80004003, ErrorKind::NullReference},
-    {0x80020012, ErrorKind::DivideByZero},
-    {0x80070002, ErrorKind::FileNotFound},
-    {0x8007000B, ErrorKind::BadImageFormat},
-    {0x8007000E, ErrorKind::OutOfMemory},
-    {0x80070057, ErrorKind::Argument},
-    {0x80070216, ErrorKind::Arithmetic},
-    {0x80131502, ErrorKind::ArgumentOutOfRange},
-    {0x80131503, ErrorKind::ArrayTypeMismatch},
-    {0x80131507, ErrorKind::FieldAccess},
-    {0x80131508, ErrorKind::IndexOutOfRange},
-    {0x80131509, ErrorKind::InvalidOperation},
-    {0x8013150A, ErrorKind::Security},
-    {0x80131510, ErrorKind::MethodAccess},
-    {0x80131511, ErrorKind::MissingField},
-    {0x80131512, ErrorKind::MissingMember},
-    {0x80131513, ErrorKind::MissingMethod},
-    {0x80131515, ErrorKind::NotSupported},
-    {0x80131516, ErrorKind::Overflow},
-    {0x80131517, ErrorKind::Rank},
-    {0x8013151A, ErrorKind::MemberAccess},
-    {0x80131522, ErrorKind::TypeLoad},
-    {0x80131523, ErrorKind::EntryPointNotFound},
-    {0x80131524, ErrorKind::DllNotFound},
-    {0x80131535, ErrorKind::MarshalDirective},
-    {0x80131537, ErrorKind::Format},
-    {0x80131539, ErrorKind::PlatformNotSupported},
-    {0x8013153A, ErrorKind::InvalidProgram},
-    {0x80131621, ErrorKind::FileLoad},
-};
-
-void exceptionForHResult(u32 hresult, void* /*errorInfo*/, ObjectHandleOnStack result) {
-  for (const auto& [code, kind] : kHResults) {
-    if (code == hresult) return result.set(createException(Error(kind, {}, {}, hresult)));
-  }
-  static constinit CoreLibMethod construct{"System.Runtime.InteropServices.COMException", ".ctor", "String,Int32"};
-  result.set(newObject(construct.get()->owner()));
-  construct.call(result.get(), newString(fmt::format("Error {0} (0x{0:08X})", hresult)), hresult);
-}
-
 }  // namespace
 
 HEARTH_BINDINGS(method<[]() noexcept { return interop::lastPInvokeError; }>(kMarshal, "GetLastPInvokeError"),
@@ -151,7 +104,6 @@ HEARTH_BINDINGS(method<[]() noexcept { return interop::lastPInvokeError; }>(kMar
                 qcall<tryGetStructConverter>("MarshalNative_TryGetStructMarshalStub"),
                 qcall<prelink>("MarshalNative_Prelink"),
                 qcall<delegateForFunctionPointer>("MarshalNative_GetDelegateForFunctionPointerInternal"),
-                qcall<functionPointerForDelegate>("MarshalNative_GetFunctionPointerForDelegateInternal"),
-                qcall<exceptionForHResult>("MarshalNative_GetExceptionForHR"))
+                qcall<functionPointerForDelegate>("MarshalNative_GetFunctionPointerForDelegateInternal"))
 
 }  // namespace hearth::corelib

@@ -51,6 +51,9 @@ void declareFlags(CLI::App& app, CommandLine& command) {
   app.add_option("--runtimeconfig", command.runtimeConfigPath, "Use this file for APP.runtimeconfig.json")
       ->type_name("FILE");
   app.add_option("--depsfile", command.depsPath, "Use this file for APP.deps.json")->type_name("FILE");
+  app.add_option("--additionalprobingpath", command.probingPaths, "Also look for packages in this directory")
+      ->type_name("DIRECTORY")
+      ->allow_extra_args(false);
   app.add_option_function<std::string>(
          "--roll-forward", [&](const std::string& text) { setRollForward(command, "--roll-forward", text); },
          "Which later framework versions may serve, as for dotnet [DOTNET_ROLL_FORWARD]")
@@ -91,6 +94,8 @@ std::vector<std::string> parseFlags(std::span<const char* const> argv, CommandLi
 CommandLine parseCommandLine(std::span<const char* const> argv) {
   CommandLine command;
   readEnvironment(command);
+  // Programs start `exec` on the host that runs them.
+  if (argv.size() > 1 && argv[1] == std::string_view("exec")) argv = argv.subspan(1);
   bool hasFlags = argv.size() > 1 && argv[1][0] == '-';
   std::vector<std::string> words =
       hasFlags ? parseFlags(argv, command) : std::vector<std::string>(argv.begin() + 1, argv.end());

@@ -18,6 +18,7 @@ struct CommandLine {
   // Empty for the files beside the assembly.
   std::string runtimeConfigPath;
   std::string depsPath;
+  std::vector<std::string> probingPaths;
   std::optional<RollForward> rollForward;
   Options options;
 };

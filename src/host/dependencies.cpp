@@ -103,4 +103,16 @@ Dependencies Dependencies::scan(const std::string& directory) {
   return result;
 }
 
+Dependencies Dependencies::readOrScan(const std::string& depsPath, const std::string& directory,
+                                      const std::vector<std::string>& probingPaths) {
+  return fileExists(depsPath) ? read(depsPath, directory, probingPaths) : scan(directory);
+}
+
+std::string joinDirectories(const std::vector<std::string>& directories) {
+  std::string joined;
+  for (const std::string& directory : directories)
+    joined.append(directory).append(directory.ends_with('/') ? ":" : "/:");
+  return joined;
+}
+
 }  // namespace hearth::host

@@ -27,6 +27,12 @@ struct Dependencies {
                            const std::vector<std::string>& probingPaths = {});
   // Every assembly in the directory, without versions.
   static Dependencies scan(const std::string& directory);
+  // The first if the file exists, and otherwise the second.
+  static Dependencies readOrScan(const std::string& depsPath, const std::string& directory,
+                                 const std::vector<std::string>& probingPaths = {});
 };
+
+// As CoreLib takes a list of directories: "/a/:/b/:".
+std::string joinDirectories(const std::vector<std::string>& directories);
 
 }  // namespace hearth::host

@@ -17,6 +17,8 @@ struct LaunchPlan {
   // The trusted platform assemblies, CoreLib and the entry assembly among them, by simple name in ASCII lower case.
   std::unordered_map<std::string, std::string> assemblies;
   std::string coreLibPath;
+  // The installation that the frameworks come from; empty for a self-contained application.
+  std::string dotnetRoot;
   // Where P/Invoke and the binder of satellite assemblies search, in order. No directory ends with a slash.
   std::vector<std::string> nativeDirectories;
   std::vector<std::string> resourceRoots;

@@ -20,12 +20,6 @@ constexpr const char* kCoreLibKey = "system.private.corelib";
 
 std::string assemblyKey(const std::string& path) { return toLowerAscii(withoutExtension(fileNameOf(path))); }
 
-std::string joinPaths(const std::vector<std::string>& paths, std::string_view ending) {
-  std::string joined;
-  for (const std::string& path : paths) joined.append(path).append(ending);
-  return joined;
-}
-
 // A file that was named on the command line must exist; the one beside the assembly is only looked for.
 std::string configurationFile(const std::string& given, const std::string& assemblyPath, const char* suffix) {
   if (given.empty()) return std::string(withoutExtension(assemblyPath)) + suffix;
@@ -59,12 +53,15 @@ class Planner {
           fileNameOf(plan_.assemblyPath)));
     }
     config_ = RuntimeConfig::read(path);
+    config_.probingPaths.insert(config_.probingPaths.begin(), command_.probingPaths.begin(),
+                                command_.probingPaths.end());
     if (std::string development = std::string(withoutExtension(path)) + ".dev.json"; fileExists(development)) {
       for (std::string& root : RuntimeConfig::read(development).probingPaths)
         config_.probingPaths.push_back(std::move(root));
     }
     if (!config_.frameworks.empty()) {
-      frameworks_ = resolveFrameworks(findDotnetRoot(), config_.frameworks, command_.rollForward);
+      plan_.dotnetRoot = findDotnetRoot();
+      frameworks_ = resolveFrameworks(plan_.dotnetRoot, config_.frameworks, command_.rollForward);
       return;
     }
     if (!fileExists(directory_ + "/System.Private.CoreLib.dll")) {
@@ -79,8 +76,7 @@ class Planner {
 
   void addApplication() {
     std::string depsPath = configurationFile(command_.depsPath, plan_.assemblyPath, ".deps.json");
-    Dependencies own = fileExists(depsPath) ? Dependencies::read(depsPath, directory_, config_.probingPaths)
-                                            : Dependencies::scan(directory_);
+    Dependencies own = Dependencies::readOrScan(depsPath, directory_, config_.probingPaths);
     depsFiles_.push_back(depsPath);
     for (AssemblyAsset& asset : own.assemblies) offer(std::move(asset));
     assemblies_[assemblyKey(plan_.assemblyPath)].path = plan_.assemblyPath;
@@ -125,9 +121,10 @@ class Planner {
     addProperty("APP_CONTEXT_BASE_DIRECTORY", directory_ + "/");
     addProperty("APP_CONTEXT_DEPS_FILES", fmt::to_string(fmt::join(depsFiles_, ";")));
     addProperty("FX_DEPS_FILE", frameworks_.empty() ? "" : depsFiles_.back());
-    addProperty("NATIVE_DLL_SEARCH_DIRECTORIES", joinPaths(plan_.nativeDirectories, "/:"));
-    addProperty("PLATFORM_RESOURCE_ROOTS", joinPaths(plan_.resourceRoots, "/:"));
-    addProperty("PROBING_DIRECTORIES", joinPaths(config_.probingPaths, ":"));
+    addProperty("NATIVE_DLL_SEARCH_DIRECTORIES", joinDirectories(plan_.nativeDirectories));
+    addProperty("PLATFORM_RESOURCE_ROOTS", joinDirectories(plan_.resourceRoots));
+    addProperty("PROBING_DIRECTORIES",
+                fmt::format("{}{}", fmt::join(config_.probingPaths, ":"), config_.probingPaths.empty() ? "" : ":"));
     addProperty("RUNTIME_IDENTIFIER", kRuntimeIdentifier);
     if (std::string hooks = environmentVariable("DOTNET_STARTUP_HOOKS"); !hooks.empty()) {
       for (const auto& [name, value] : config_.properties) {

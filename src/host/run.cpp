@@ -6,6 +6,7 @@
 #include "corelib/assembly_loading.h"
 #include "corelib/bindings.h"
 #include "gc/collector.h"
+#include "host/host_libraries.h"
 #include "metadata/metadata.h"
 #include "runtime/boundary.h"
 #include "runtime/entry_points.h"
@@ -64,6 +65,7 @@ void startRuntime(const LaunchPlan& plan) {
   Thread::attachMain();
   installFaultHandlers();
   interop::setNativeSearchDirectories(plan.nativeDirectories);
+  host::provideHostLibraries(plan.dotnetRoot);
   preallocateExceptions();
 }
 

@@ -5,8 +5,10 @@
 
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
 #include <utility>
 
+#include "gc/mutator.h"
 #include "runtime/finalizer.h"
 #include "runtime/managed_call.h"
 #include "runtime/thread.h"
@@ -21,6 +23,7 @@ struct ExitAction {
 
 constinit std::atomic<i32> currentExitCode = 0;
 constinit std::atomic<ExitAction*> exitActions = nullptr;
+constinit std::atomic<bool> hasNativeExitHandlers = false;
 
 constinit CoreLibMethod onProcessExit{"System.AppContext", "OnProcessExit"};
 
@@ -31,10 +34,14 @@ void restoreTerminal() {
   if (void* restore = dlsym(library, "SystemNative_UninitializeTerminal")) reinterpret_cast<void (*)()>(restore)();
 }
 
-// Other threads are still running, so no destructor may.
+// Other threads are still running, so none of the runtime's destructors may.
 [[noreturn]] void endProcess() {
   for (ExitAction* action = exitActions.exchange(nullptr); action != nullptr; action = action->next) action->run();
   restoreTerminal();
+  if (hasNativeExitHandlers) {
+    const gc::SafeRegion safe;
+    std::exit(currentExitCode);  // NOLINT(concurrency-mt-unsafe)
+  }
   fcloseall();  // flushes what native libraries wrote, without waiting for a thread that is blocked on a stream
   _exit(currentExitCode);
 }
@@ -67,6 +74,8 @@ void exitProcess(i32 code) {
   setExitCode(code);
   shutDown();
 }
+
+void runNativeExitHandlers() { hasNativeExitHandlers = true; }
 
 void atProcessExit(void (*action)()) {
   auto* entry = new ExitAction{action, exitActions};

@@ -15,6 +15,10 @@ void setExitCode(i32 code);
 // Environment.Exit: raises ProcessExit and ends the process, whatever other threads are doing.
 [[noreturn]] void exitProcess(i32 code);
 
+// Makes the process end through `exit`, which runs the handlers and destructors of native libraries. Without this it
+// skips them, and need not wait for a library that another thread is loading.
+void runNativeExitHandlers();
+
 // Runs `action` after ProcessExit, just before the process ends. The latest runs first.
 void atProcessExit(void (*action)());
 

@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
-#include <string>
 #include <utility>
 #include <vector>
 
+#include "runtime/named_mutex.h"
 #include "runtime/thread.h"
 #include "support/error.h"
 #include "support/mutex.h"
@@ -19,7 +18,7 @@ struct PendingWait;
 
 class Waitable {
  public:
-  enum class Kind : u8 { Event, Semaphore, Mutex };
+  enum class Kind : u8 { Event, Semaphore, Mutex, NamedMutex };
 
   explicit Waitable(Kind kind) : kind(kind) {}
   virtual ~Waitable() = default;
@@ -29,7 +28,6 @@ class Waitable {
   virtual bool take(Thread& thread) = 0;
   // Sets an event, or releases once.
   virtual Win32Error signal() = 0;
-  virtual bool isNamed() const { return false; }
 
   void serveWaiters();
   void release() {
@@ -48,6 +46,7 @@ struct PendingWait {
   WaitOptions options;
   std::span<Waitable*> objects;
   std::atomic<u32> result = kUndecided;
+  std::shared_ptr<NamedMutex> named = nullptr;  // in place of the objects
 
   u32 tryTake() {
     const auto isAvailable = [&](const Waitable* object) { return object->isAvailableTo(thread); };
@@ -97,7 +96,6 @@ void Waitable::serveWaiters() {
 
 namespace {
 
-constexpr size_t kMaxNameBytes = 255;
 constexpr u32 kWin32HResult = 0x80070000;
 
 constinit Mutex waitLock;
@@ -105,7 +103,6 @@ constinit Mutex waitLock;
 struct Tables {
   std::vector<Waitable*> handles{nullptr};
   std::vector<size_t> freeHandles;
-  std::map<std::string, WaitableMutex*> names;
 };
 
 Tables& tables() {
@@ -163,20 +160,29 @@ class WaitableSemaphore final : public Waitable {
   const i32 maximum_;
 };
 
+// A handle to a named mutex. Waits for it do not pass through the queue, since other processes take part.
+class WaitableName final : public Waitable {
+ public:
+  explicit WaitableName(std::shared_ptr<NamedMutex> mutex) : Waitable(Kind::NamedMutex), mutex(std::move(mutex)) {}
+  ~WaitableName() override { mutex->closeHandle(); }
+
+  bool isAvailableTo(const Thread&) const override { return false; }
+  bool take(Thread&) override { return false; }
+  Win32Error signal() override { return mutex->release(); }
+
+  const std::shared_ptr<NamedMutex> mutex;
+};
+
 }  // namespace
 
 class WaitableMutex final : public Waitable {
  public:
   static constexpr Kind kKind = Kind::Mutex;
-  explicit WaitableMutex(std::string key) : Waitable(kKind), key_(std::move(key)) {
-    if (isNamed()) tables().names.emplace(key_, this);
-  }
+  WaitableMutex() : Waitable(kKind) {}
   ~WaitableMutex() override {
     if (owner_ != nullptr) std::erase(owner_->ownedMutexes(), this);
-    if (isNamed()) tables().names.erase(key_);
   }
 
-  bool isNamed() const override { return !key_.empty(); }
   bool isAvailableTo(const Thread& thread) const override { return owner_ == nullptr || owner_ == &thread; }
   bool take(Thread& thread) override {
     if (depth_++ == 0) thread.ownedMutexes().push_back(this);
@@ -200,7 +206,6 @@ class WaitableMutex final : public Waitable {
     serveWaiters();
   }
 
-  const std::string key_;
   Thread* owner_ = nullptr;
   u64 depth_ = 0;
   bool abandoned_ = false;
@@ -242,39 +247,18 @@ Win32Error withObject(WaitableHandle handle, Action action) {
   return action(static_cast<Class&>(*object));
 }
 
-WaitableHandle newMutex(std::string key, bool initiallyOwned) {
-  auto* mutex = new WaitableMutex(std::move(key));
-  if (initiallyOwned) mutex->take(*Thread::current());
-  return openHandle(mutex);
-}
-
-bool removePrefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
-// `whenMissing` gets the key of the name, and runs under the lock.
-template <typename Action>
-OpenedMutex openByName(MutexName name, Win32Error whenFound, Action whenMissing) {
-  std::string_view text = name.text;
-  const bool isGlobal = removePrefix(text, "Global\\");
-  if (!isGlobal) removePrefix(text, "Local\\");
-  if (text.empty()) return {.error = Win32Error::InvalidParameter};
-  if (text.size() > kMaxNameBytes) return {.error = Win32Error::NameTooLong};
-  if (text.find_first_of("/\\") != std::string_view::npos) return {.error = Win32Error::InvalidName};
-  std::string key = fmt::format("{}/{}/{}", isGlobal, name.currentUserOnly, text);
-
+OpenedMutex openByName(MutexName name, NamedMutex::IfMissing ifMissing) {
+  auto [mutex, error] = NamedMutex::open(name, ifMissing);
+  if (mutex == nullptr) return {.error = error};
   LockGuard guard(waitLock);
-  const auto found = tables().names.find(key);
-  if (found == tables().names.end()) return whenMissing(std::move(key));
-  return {openHandle(found->second), whenFound};
+  return {openHandle(new WaitableName(std::move(mutex))),
+          ifMissing == NamedMutex::IfMissing::Fail ? Win32Error::None : error};
 }
 
 void checkCombination(std::span<Waitable*> objects, bool all) {
   if (objects.size() == 1) return;
   for (Waitable* object : objects) {
-    if (object->isNamed()) {
+    if (object->kind == Waitable::Kind::NamedMutex) {
       raise(ErrorKind::PlatformNotSupported,
             "Wait operations on multiple wait handles including a named synchronization primitive are not supported "
             "on this platform.");
@@ -286,6 +270,10 @@ void checkCombination(std::span<Waitable*> objects, bool all) {
 
 // The caller holds the lock. Undecided means that the wait is queued, and `finishWait` must follow.
 u32 beginWait(PendingWait& wait, i32 milliseconds) {
+  if (wait.objects.front()->kind == Waitable::Kind::NamedMutex) {
+    wait.named = static_cast<WaitableName*>(wait.objects.front())->mutex;
+    return PendingWait::kUndecided;
+  }
   const u32 result = wait.tryTake();
   if (result != PendingWait::kUndecided) return result;
   if (milliseconds == 0) return kWaitTimedOut;
@@ -294,6 +282,7 @@ u32 beginWait(PendingWait& wait, i32 milliseconds) {
 }
 
 u32 finishWait(PendingWait& wait, i32 milliseconds) {
+  if (wait.named != nullptr) return wait.named->wait(milliseconds);
   const auto isDecided = [&] { return wait.result != PendingWait::kUndecided; };
   const WaitOutcome outcome = BlockedScope(WaitKind::WaitHandles, wait.objects.front())
                                   .waitUntil(isDecided, Deadline::after(milliseconds), wait.options.interruptible);
@@ -337,27 +326,30 @@ Win32Error releaseSemaphore(WaitableHandle handle, i32 count, i32* previousCount
 
 WaitableHandle createMutex(bool initiallyOwned) {
   LockGuard guard(waitLock);
-  return newMutex({}, initiallyOwned);
+  auto* mutex = new WaitableMutex;
+  if (initiallyOwned) mutex->take(*Thread::current());
+  return openHandle(mutex);
 }
 
 Win32Error releaseMutex(WaitableHandle handle) {
-  return withObject<WaitableMutex>(handle, [](WaitableMutex& mutex) { return mutex.signal(); });
+  LockGuard guard(waitLock);
+  Waitable* object = find(handle);
+  const bool isMutex =
+      object != nullptr && (object->kind == Waitable::Kind::Mutex || object->kind == Waitable::Kind::NamedMutex);
+  return isMutex ? object->signal() : Win32Error::InvalidHandle;
 }
 
 void abandonMutexes(Thread& owner) {
+  NamedMutex::abandonAllOfCurrentThread();
   LockGuard guard(waitLock);
   while (!owner.ownedMutexes().empty()) owner.ownedMutexes().back()->abandon();
 }
 
 OpenedMutex createNamedMutex(MutexName name, bool initiallyOwned) {
-  return openByName(name, Win32Error::AlreadyExists,
-                    [&](std::string key) { return OpenedMutex{.handle = newMutex(std::move(key), initiallyOwned)}; });
+  return openByName(name, initiallyOwned ? NamedMutex::IfMissing::CreateAndTake : NamedMutex::IfMissing::Create);
 }
 
-OpenedMutex openNamedMutex(MutexName name) {
-  return openByName(name, Win32Error::None,
-                    [](const std::string&) { return OpenedMutex{.error = Win32Error::FileNotFound}; });
-}
+OpenedMutex openNamedMutex(MutexName name) { return openByName(name, NamedMutex::IfMissing::Fail); }
 
 Win32Error closeWaitable(WaitableHandle handle) {
   LockGuard guard(waitLock);

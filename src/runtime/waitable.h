@@ -17,6 +17,7 @@ enum class Win32Error : u32 {
   FileNotFound = 2,
   InvalidHandle = 6,
   InvalidParameter = 87,
+  OpenFailed = 110,
   InvalidName = 123,
   AlreadyExists = 183,
   NameTooLong = 206,
@@ -34,9 +35,9 @@ Win32Error releaseSemaphore(WaitableHandle handle, i32 count, i32* previousCount
 // A mutex is recursive. It is abandoned when its owner ends, which the next owner is told.
 WaitableHandle createMutex(bool initiallyOwned);
 Win32Error releaseMutex(WaitableHandle handle);
-void abandonMutexes(Thread& owner);
+void abandonMutexes(Thread& owner);  // called by the owner
 
-// A name lasts while a handle to its mutex is open, and is known to this process only.
+// A name lasts while a handle to its mutex is open in any process.
 struct MutexName {
   std::string_view text;  // may begin with Global\ or Local\, and the latter is the default
   bool currentUserOnly = false;

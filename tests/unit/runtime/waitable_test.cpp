@@ -89,16 +89,17 @@ TEST_F(WaitableTest, OnlyTheNextOwnerHearsOfAbandonment) {
 }
 
 TEST_F(WaitableTest, ANameLastsWhileAHandleIsOpen) {
-  const OpenedMutex first = createNamedMutex({"name"}, true);
-  const OpenedMutex second = createNamedMutex({"Local\\name"}, true);
+  const std::string name = "hearth-test-" + std::to_string(getpid());
+  const OpenedMutex first = createNamedMutex({name}, true);
+  const OpenedMutex second = createNamedMutex({"Local\\" + name}, true);
   EXPECT_EQ(first.error, Win32Error::None);
   EXPECT_EQ(second.error, Win32Error::AlreadyExists);
-  EXPECT_EQ(openNamedMutex({"Global\\name"}).error, Win32Error::FileNotFound);
+  EXPECT_EQ(openNamedMutex({"Global\\" + name}).error, Win32Error::FileNotFound);
   EXPECT_EQ(openNamedMutex({"a/b"}).error, Win32Error::InvalidName);
   closeWaitable(first.handle);
   onAnotherThread([&] { EXPECT_EQ(waitFor({second.handle}), kWaitTimedOut); });
   closeWaitable(second.handle);
-  EXPECT_EQ(openNamedMutex({"name"}).error, Win32Error::FileNotFound);
+  EXPECT_EQ(openNamedMutex({name}).error, Win32Error::FileNotFound);
 }
 
 TEST_F(WaitableTest, AnInterruptedWaitTakesNothing) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "compiler/stubs/interop/native_signature.h"
-#include "support/error.h"
 #include "types/core_types.h"
 #include "types/type_loader.h"
 
@@ -13,13 +12,22 @@ namespace {
 constexpr u32 kEightbyte = 8;
 constexpr u32 kMaxSizeInRegisters = 16;
 
+bool isRepeated(const NativeType& type) {
+  return type.kind == NativeKind::FixedArray || type.kind == NativeKind::InlineClass ||
+         type.kind == NativeKind::InlineArray;
+}
+
+bool isMisaligned(const NativeType& type, u32 offset) {
+  if (isRepeated(type)) return isMisaligned(*type.element, offset);
+  if (type.fields.empty()) return offset % type.alignment != 0;
+  return std::ranges::any_of(
+      type.fields, [=](const NativeField& field) { return isMisaligned(*field.type, offset + field.offset); });
+}
+
 // Whether any integer lies in the bytes [begin, begin + 8), for a value that starts at `offset`.
 bool holdsInteger(const NativeType& type, u32 offset, u32 begin) {
   if (offset >= begin + kEightbyte || offset + type.size <= begin) return false;
-  if (offset % type.alignment != 0) {
-    raise(ErrorKind::MarshalDirective, "Hearth cannot pass a small packed struct by value unless it is blittable.");
-  }
-  if (type.kind == NativeKind::FixedArray || type.kind == NativeKind::InlineClass) {
+  if (isRepeated(type)) {
     for (u32 i = 0; i < type.count; ++i) {
       if (holdsInteger(*type.element, offset + i * type.element->size, begin)) return true;
     }
@@ -38,6 +46,13 @@ TypeHandle pairOf(TypeHandle first, TypeHandle second) {
   return instantiate(coreType("System.Collections.Generic.KeyValuePair`2"), arguments);
 }
 
+// A tuple has automatic layout, which never travels in registers.
+TypeHandle smallCarrierInMemory(u32 size) {
+  const TypeHandle half = coreType(size <= kEightbyte ? CoreType::Int32 : CoreType::Int64);
+  const TypeHandle arguments[] = {half, half};
+  return instantiate(coreType("System.ValueTuple`2"), arguments);
+}
+
 TypeHandle words(u32 count) {
   if (count == 1) return coreType(CoreType::Int64);
   const TypeHandle half = words(count / 2);
@@ -50,6 +65,7 @@ TypeHandle words(u32 count) {
 TypeHandle carrierOf(const NativeType& type) {
   if (type.isBlittable()) return type.managed;
   if (type.size > kMaxSizeInRegisters) return words(alignUp(type.size, kEightbyte) / kEightbyte);
+  if (isMisaligned(type, 0)) return smallCarrierInMemory(type.size);
   auto eightbyteAt = [&](u32 begin) {
     return coreType(holdsInteger(type, 0, begin) ? CoreType::Int64 : CoreType::Double);
   };

@@ -1,6 +1,7 @@
 #include "compiler/stubs/interop/conversion.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 
@@ -29,6 +30,9 @@ constexpr const char* kMarshal = "System.Runtime.InteropServices.Marshal";
 constinit CoreLibMethod stringToBStr{kMarshal, "StringToBSTR"};
 constinit CoreLibMethod bStrToString{kMarshal, "PtrToStringBSTR"};
 constinit CoreLibMethod freeBStr{kMarshal, "FreeBSTR"};
+constinit CoreLibMethod stringToAnsiBStr{"System.StubHelpers.AnsiBSTRMarshaler", "ConvertToNative"};
+constinit CoreLibMethod toCurrency{"System.Decimal", "ToOACurrency"};
+constinit CoreLibMethod fromCurrency{"System.Decimal", "FromOACurrency"};
 constinit CoreLibMethod dateToNative{"System.StubHelpers.DateMarshaler", "ConvertToNative"};
 constinit CoreLibMethod dateToTicks{"System.StubHelpers.DateMarshaler", "ConvertToManaged"};
 constinit CoreLibMethod builderCapacity{"System.Text.StringBuilder", "get_Capacity"};
@@ -134,6 +138,8 @@ void newPointerTo(const NativeType& type, Object* object, u8* native) {
     storeUnaligned(native, copyOf(bytes.data(), bytes.size(), unitSize(type)));
   } else if (type.kind == NativeKind::BStr) {
     storeUnaligned(native, stringToBStr.call<void*>(object));
+  } else if (type.kind == NativeKind::AnsiBStr) {
+    storeUnaligned(native, stringToAnsiBStr.call<void*>(/*flags=*/0, object));
   } else if (type.kind == NativeKind::Custom) {
     storeUnaligned(native, customToNative.callVirtual<void*>(marshalerOf(type), object));
   } else if (type.kind == NativeKind::Delegate) {
@@ -181,7 +187,7 @@ Object* objectFromNative(const NativeType& type, Object* previous, const u8* nat
     return previous != nullptr && handleValue(type, previous) == pointer ? previous : newHandleObject(type, pointer);
   }
   if (pointer == nullptr) return nullptr;
-  if (type.kind == NativeKind::String) return newString(decode(type, pointer));
+  if (type.kind == NativeKind::String || type.kind == NativeKind::AnsiBStr) return newString(decode(type, pointer));
   if (type.kind == NativeKind::BStr) return bStrToString.call<Object*>(pointer);
   if (type.kind == NativeKind::Custom) return customToManaged.callVirtual<Object*>(marshalerOf(type), pointer);
   if (type.kind == NativeKind::Delegate) return delegateFor(pointer, type.managed.asMethodTable());
@@ -200,6 +206,13 @@ void toNative(const NativeType& type, void* managed, u8* native) {
       break;
     case NativeKind::AnsiChar: *native = encode(type, {static_cast<char16_t*>(managed), 1})[0]; break;
     case NativeKind::Date: storeUnaligned(native, dateToNative.call<double>(loadUnaligned<u64>(value))); break;
+    case NativeKind::Currency:
+      storeUnaligned(native, toCurrency.call<i64>(loadUnaligned<u64>(value), loadUnaligned<u64>(value + sizeof(u64))));
+      break;
+    case NativeKind::InlineArray:
+      for (size_t i = 0; i < type.count; ++i)
+        toNative(*type.element, value + i * type.element->managed.valueSize(), native + i * type.element->size);
+      break;
     case NativeKind::HandleRef:
       std::memcpy(native, value + requireField(type.managed.asMethodTable(), "_handle")->offset(), type.size);
       break;
@@ -221,6 +234,13 @@ void toManaged(const NativeType& type, void* managed, const u8* native, i64 coun
       break;
     case NativeKind::AnsiChar: storeUnaligned(value, decode(type, native, 1)[0]); break;
     case NativeKind::Date: storeUnaligned(value, dateToTicks.call<i64>(loadUnaligned<double>(native))); break;
+    case NativeKind::Currency:
+      storeUnaligned(value, fromCurrency.call<std::array<u64, 2>>(loadUnaligned<i64>(native)));
+      break;
+    case NativeKind::InlineArray:
+      for (size_t i = 0; i < type.count; ++i)
+        toManaged(*type.element, value + i * type.element->managed.valueSize(), native + i * type.element->size);
+      break;
     case NativeKind::HandleRef:
       raise(ErrorKind::MarshalDirective, "A HandleRef can only be passed to native code, by value.");
     case NativeKind::ValuePointer:
@@ -239,12 +259,14 @@ void release(const NativeType& type, u8* native, i64 count) {
     case NativeKind::Struct:
       for (const NativeField& member : type.fields) release(*member.type, native + member.offset);
       break;
+    case NativeKind::InlineArray:
     case NativeKind::InlineClass:
     case NativeKind::FixedArray: releaseElements(*type.element, native, type.count); break;
     case NativeKind::Custom:
       if (void* pointer = loadUnaligned<void*>(native)) customRelease.callVirtual(marshalerOf(type), pointer);
       break;
     case NativeKind::BStr:
+    case NativeKind::AnsiBStr:
       freeBStr.call(loadUnaligned<void*>(native));
       storeUnaligned<void*>(native, nullptr);
       break;

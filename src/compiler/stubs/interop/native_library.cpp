@@ -11,6 +11,7 @@
 #include "metadata/attribute_reader.h"
 #include "runtime/managed_call.h"
 #include "runtime/reflection_objects.h"
+#include "runtime/shutdown.h"
 #include "runtime/strings.h"
 #include "support/error.h"
 #include "types/assembly.h"
@@ -48,6 +49,8 @@ class LibraryCache {
   std::unordered_map<std::string, void*> libraries_;
 };
 
+bool isFrameworkLibrary(std::string_view name) { return name.starts_with("libSystem."); }
+
 // One search for a library, which collects the loader's complaints.
 class Search {
  public:
@@ -58,7 +61,12 @@ class Search {
     const gc::SafeRegion safe;
     // libc.so is a linker script.
     void* library = dlopen(path == "libc" ? LIBC_SO : path.c_str(), RTLD_LAZY);
-    if (library == nullptr) complaints_.append(dlerror()).append("\n");
+    if (library == nullptr) {
+      const std::string complaint = std::string(dlerror()) + "\n";
+      if (complaints_.find(complaint) == std::string::npos) complaints_ += complaint;
+    } else if (!isFrameworkLibrary(name_)) {
+      runNativeExitHandlers();
+    }
     return library;
   }
 
@@ -81,7 +89,8 @@ class Search {
         if (void* library = open(path)) return library;
       }
     }
-    return nullptr;
+    const std::string ofHost = hostLibraries != nullptr ? hostLibraries->findLibrary(name_) : std::string();
+    return ofHost.empty() ? nullptr : open(ofHost);
   }
 
   void* raiseEvent(Assembly* requester) {
@@ -93,8 +102,10 @@ class Search {
   void* conclude(void* library, bool required) const {
     if (library != nullptr || !required) return library;
     raise(ErrorKind::DllNotFound,
-          "Unable to load shared library '{}' or one of its dependencies. The system's loader said:\n{}", name_,
-          complaints_);
+          "Unable to load shared library '{}' or one of its dependencies. In order to help diagnose loading "
+          "problems, consider using a tool like strace. If you're using glibc, consider setting the LD_DEBUG "
+          "environment variable: {}",
+          name_, complaints_);
   }
 
  private:
@@ -110,7 +121,7 @@ class Search {
   }
 
   const std::string& name_;
-  std::string complaints_;
+  std::string complaints_ = "\n";
 };
 
 std::optional<u32> declaredSearchPath(Module* module, metadata::Token parent) {
@@ -178,7 +189,8 @@ const void* resolvePInvoke(MethodDesc* method) {
     const metadata::ImplMapRow import = metadata.implMapOf(method->token()).value();
     const std::string library(metadata.moduleRef(import.library()).name());
     const std::string_view entry = import.importName().empty() ? method->name() : import.importName();
-    const void* function = findExport(libraryOf(method, library), entry.data());
+    const void* function = hostLibraries != nullptr ? hostLibraries->findFunction(library, entry) : nullptr;
+    if (function == nullptr) function = findExport(libraryOf(method, library), entry.data());
     errno = error;
     if (function != nullptr) return function;
     raise(ErrorKind::EntryPointNotFound, "Unable to find an entry point named '{}' in shared library '{}'.", entry,

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "support/integers.h"
@@ -13,6 +14,18 @@ class MethodDesc;
 }  // namespace hearth
 
 namespace hearth::interop {
+
+// The libraries of dotnet's own host.
+class HostLibraries {
+ public:
+  virtual ~HostLibraries() = default;
+  // The host's own answer to a P/Invoke, or null.
+  virtual const void* findFunction(std::string_view library, std::string_view name) const = 0;
+  // A last path to try, or empty.
+  virtual std::string findLibrary(std::string_view library) const = 0;
+};
+
+inline constinit const HostLibraries* hostLibraries = nullptr;
 
 // NATIVE_DLL_SEARCH_DIRECTORIES. The host sets them before any managed code runs.
 void setNativeSearchDirectories(std::vector<std::string> directories);

@@ -88,7 +88,10 @@ class Describer {
     if (derivesFromCore(type, "System.Runtime.InteropServices", "HandleRef") && position_ == Position::Parameter) {
       return scalar(NativeKind::HandleRef, type);
     }
-    if (as_ == MarshalAs::Currency) refuse(type, "is marshalled as Currency, which Hearth does not support");
+    if (as_ == MarshalAs::Currency) {
+      if (!derivesFromCore(type, "System", "Decimal")) refuse(type, "cannot be paired with Currency");
+      return scalar(NativeKind::Currency, type);
+    }
     if (type->isByRefLike() && type->hasByRefs()) refuse(type, "holds managed pointers");
     const NativeType* layout = layoutAt(type, depth_);
     if (type->isGeneric() && !layout->isBlittable() && position_ == Position::Parameter)
@@ -107,8 +110,11 @@ class Describer {
       text.isWide = false;
     } else if (as_ == MarshalAs::LpWStr || as_ == MarshalAs::LpTStr) {
       text.isWide = true;
-    } else if (as_ == MarshalAs::BStr && kind == NativeKind::String) {
+    } else if ((as_ == MarshalAs::BStr || as_ == MarshalAs::TBStr) && kind == NativeKind::String) {
       text.kind = NativeKind::BStr;
+    } else if (as_ == MarshalAs::AnsiBStr && kind == NativeKind::String) {
+      text.kind = NativeKind::AnsiBStr;
+      text.isWide = false;
     } else if (as_ == MarshalAs::ByValTStr && position_ == Position::Field) {
       const u32 unit = isWide_ ? 2 : 1;
       text = repeated(NativeKind::FixedString, type, descriptor_.size, unit, unit);
@@ -208,7 +214,10 @@ NativeType layOut(MethodTable* type, u32 depth) {
     layout.size = type->valueSize();
     layout.alignment = type->valueAlignment();
   } else if (type->inlineArrayLength() != 0) {
-    refuse(type, "is an inline array that is not blittable, which Hearth does not support");
+    const NativeType* element = fields.at(0).type;
+    layout = repeated(NativeKind::InlineArray, type, type->inlineArrayLength(), element->size, layout.alignment);
+    layout.element = element;
+    layout.fields = type->loadContext().lowFrequencyHeap().copyArray(fields);
   }
   return layout;
 }

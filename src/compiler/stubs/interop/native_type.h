@@ -20,8 +20,10 @@ enum class NativeKind : u8 {
   Bool,       // 1 or 0, in `size` bytes
   AnsiChar,
   Date,  // an OLE date
+  Currency,
   String,
   BStr,
+  AnsiBStr,
   FixedString,  // `count` characters in place
   StringBuilder,
   Delegate,
@@ -30,6 +32,7 @@ enum class NativeKind : u8 {
   HandleRef,
   Custom,        // whatever pointer an ICustomMarshaler makes
   Struct,        // `fields`, one by one
+  InlineArray,   // an [InlineArray] struct: `count` of `element`
   InlineClass,   // the layout `element`, in place
   ClassPointer,  // a pointer to the layout `element`
   ValuePointer,  // a pointer to a copy of the blittable struct `element`
@@ -73,7 +76,7 @@ struct NativeType {
 // `marshalAs` is the descriptor of [MarshalAs] in `module`, or empty. `isWide` follows from the CharSet.
 const NativeType* describeParameter(TypeHandle type, Module* module, metadata::Blob marshalAs, bool isWide);
 
-// The fields of a struct or class with sequential or explicit layout: Blittable or Struct.
+// The fields of a struct or class with sequential or explicit layout: Blittable, Struct or InlineArray.
 const NativeType* nativeLayoutOf(MethodTable* type);
 
 }  // namespace hearth::interop
