@@ -30,7 +30,7 @@ void getType(QCallAssembly assembly, const char* fullName, const char* const* ne
   for (const char* nestedName : std::span(nestedNames, nestedCount)) {
     if (type != nullptr) type = Module::findNestedType(type, nestedName);
   }
-  result.set(typeObject(type));
+  if (type != nullptr && !type->isModuleType()) result.set(typeObject(type));
 }
 
 bool isNested(const Metadata& tables, Token type) {

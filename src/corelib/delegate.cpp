@@ -33,7 +33,8 @@ bool fits(TypeHandle from, TypeHandle to, u32 flags) {
 bool canCloseOver(Object* target, MethodDesc* method, u32 flags) {
   if ((flags & kOpenOnly) != 0 || (target == nullptr && (flags & kNeverCloseOverNull) != 0)) return false;
   const TypeHandle first = method->isStatic() ? method->signature().parameters[0] : method->owner();
-  if (method->isStatic() && !first.isReferenceType()) return false;
+  // No box holds a Nullable.
+  if (method->isStatic() ? !first.isReferenceType() : method->owner()->isNullable()) return false;
   return target == nullptr || isInstanceOf(target->methodTable(), first);
 }
 

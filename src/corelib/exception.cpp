@@ -6,6 +6,7 @@
 #include "runtime/managed_call.h"
 #include "runtime/strings.h"
 #include "support/error.h"
+#include "types/method_desc.h"
 #include "types/object.h"
 
 namespace hearth::corelib {
@@ -19,7 +20,7 @@ void getFrozenStackTrace(ObjectHandleOnStack exception, ObjectHandleOnStack trac
 void getMethodFromStackTrace(ObjectHandleOnStack trace, ObjectHandleOnStack method) {
   static constinit CoreLibMethod wrap{"System.RuntimeMethodInfoStub", "FromPtr"};
   const std::vector<StackFrame> frames = framesOfTrace(trace.get());
-  method.set(frames.empty() ? nullptr : wrap.call<Object*>(frames.front().method));
+  method.set(frames.empty() ? nullptr : wrap.call<Object*>(frames.front().method->typicalDefinition()));
 }
 
 enum class MessageKind : i32 { ThreadAbort = 1, ThreadInterrupted, OutOfMemory };
@@ -52,7 +53,8 @@ std::string fileLoadCause(u32 hresult) {
     case 0x80070005: return "Access is denied.\n";
     case 0x8007000B: return "An attempt was made to load a program with an incorrect format.\n";
     case 0x80131018: return "The module was expected to contain an assembly manifest.";
-    case 0x80131040: return "The located assembly's manifest definition does not match the assembly reference. (0x80131040)";
+    case 0x80131040:
+      return "The located assembly's manifest definition does not match the assembly reference. (0x80131040)";
     case 0x80131047: return "The given assembly name was invalid. (0x80131047)";
     case 0x80131058: return "Reference assemblies cannot be loaded for execution. (0x80131058)";
     case 0x80131509: return "An operation is not legal in the current state. (0x80131509)";

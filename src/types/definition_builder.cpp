@@ -11,6 +11,7 @@
 #include "types/assembly.h"
 #include "types/load_context.h"
 #include "types/load_errors.h"
+#include "types/member_validation.h"
 #include "types/publish.h"
 #include "types/signature_comparer.h"
 #include "types/type_desc.h"
@@ -199,7 +200,7 @@ class DefinitionBuilder {
         continue;
       }
       const u32 nameHash = TypeDefinition::hashName(method.name());
-      virtualMethods.push_back({nameHash, static_cast<u16>(index), slotFor(method, nameHash)});
+      virtualMethods.push_back({nameHash, static_cast<u16>(index), slotFor(type_.methods[index], method, nameHash)});
     }
     type_.virtualMethods = module_->heap().copyArray(virtualMethods);
   }
@@ -225,7 +226,7 @@ class DefinitionBuilder {
   }
 
   // The slot of the nearest inherited method with the same name and signature, or a new one.
-  u16 slotFor(const metadata::MethodDefRow& method, u32 nameHash) {
+  u16 slotFor(Token token, const metadata::MethodDefRow& method, u32 nameHash) {
     u16 slot = TypeDefinition::kNoSlot;
     if ((method.flags() & MethodFlags::kNewSlot) == 0) {
       const SignatureScope scope{module_};
@@ -236,6 +237,7 @@ class DefinitionBuilder {
           if (inherited.name() != method.name()) continue;
           if (!signaturesMatch(method.signature(), scope, inherited.signature(), baseScope)) continue;
           checkOverride(method.flags(), inherited.flags(), base);
+          checkOverrideConstraints(type_, token, base.metadata(), base.methods[candidate.index]);
           slot = candidate.slot;
           return true;
         }
@@ -252,8 +254,15 @@ class DefinitionBuilder {
 
   void checkOverride(u32 flags, u32 inheritedFlags, const TypeDefinition& base) const {
     if ((inheritedFlags & MethodFlags::kFinal) != 0) refuse("it overrides a final method");
+    const u32 access = inheritedFlags & MemberAccess::kMask;
+    if ((inheritedFlags & MethodFlags::kCheckAccessOnOverride) != 0 &&
+        (access == MemberAccess::kAssembly || access == MemberAccess::kFamilyAndAssembly) &&
+        !base.module->assembly()->sharesInternalsWith(*module_->assembly()) &&
+        !module_->assembly()->ignoresAccessChecksTo(*base.module->assembly())) {
+      refuse("it overrides a method that is internal to another assembly");
+    }
     u32 required = audienceOf(inheritedFlags);
-    if (base.module != module_ && (inheritedFlags & MemberAccess::kMask) == MemberAccess::kFamilyOrAssembly) {
+    if (base.module != module_ && access == MemberAccess::kFamilyOrAssembly) {
       required = audienceOf(MemberAccess::kFamily);
     }
     if ((required & ~audienceOf(flags)) != 0) refuse("an override reduces the accessibility of a method");

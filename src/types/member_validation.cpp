@@ -148,6 +148,31 @@ class VarianceCheck {
 
 }  // namespace
 
+void checkOverrideConstraints(const TypeDefinition& type, Token method, const metadata::Metadata& baseTables,
+                              Token overridden) {
+  constexpr u32 kDemands = GenericParamFlags::kReferenceType | GenericParamFlags::kNotNullableValueType |
+                           GenericParamFlags::kDefaultConstructor;
+  const metadata::Metadata& tables = type.metadata();
+  if (SignatureReader(tables.signatureOf(method)).readMethodHeader().genericParameterCount == 0) return;
+  const metadata::TokenList ours = tables.genericParamsOf(method);
+  const metadata::TokenList theirs = baseTables.genericParamsOf(overridden);
+  const auto narrows = [&](Token row) {
+    const Token constraint = tables.genericParamConstraint(row).constraint();
+    return metadata::tableOf(constraint) == Table::TypeSpec ||
+           tables.typeNameOf(constraint) != metadata::TypeName{"System", "Object"};
+  };
+  for (u32 i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
+    // What a constraint by type implies cannot be known without loading it.
+    if (!baseTables.constraintsOf(theirs[i]).empty()) continue;
+    const u32 granted = baseTables.genericParam(theirs[i]).flags();
+    if ((granted & GenericParamFlags::kNotNullableValueType) != 0) continue;
+    if ((tables.genericParam(ours[i]).flags() & kDemands & ~granted) != 0 ||
+        std::ranges::any_of(tables.constraintsOf(ours[i]), narrows)) {
+      refuseType(type, "an override has a constraint that the overridden method has not");
+    }
+  }
+}
+
 void validateMembers(MethodTable* type) {
   const TypeDefinition& definition = type->definition();
   checkShape(definition);

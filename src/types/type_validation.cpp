@@ -81,6 +81,9 @@ void checkExplicitOverrides(MethodTable* type) {
         !canStandFor(body, declaration)) {
       refuseType(definition, "an explicit override does not fit the method that it overrides");
     }
+    if (body->module() == definition.module) {
+      checkOverrideConstraints(definition, body->token(), declaration->module()->metadata(), declaration->token());
+    }
     if (!type->isGeneric() && bodies.try_emplace(declaration, body).first->second != body) {
       refuseType(definition, "it overrides one method twice");
     }

@@ -4,10 +4,14 @@
 
 #include "compiler/stubs/stub_methods.h"
 #include "metadata/attribute_reader.h"
+#include "metadata/blob_writer.h"
 #include "support/error.h"
+#include "types/constraints.h"
 #include "types/field_desc.h"
 #include "types/method_desc.h"
 #include "types/module.h"
+#include "types/signature_comparer.h"
+#include "types/type_desc.h"
 #include "types/type_loader.h"
 #include "types/type_names.h"
 
@@ -24,6 +28,38 @@ enum class AccessorKind : i32 { Constructor, Method, StaticMethod, Field, Static
 
 [[noreturn]] void raiseMalformed() { raise(ErrorKind::BadImageFormat, "Invalid usage of UnsafeAccessorAttribute."); }
 
+std::string nameOf(const MethodTable* type) { return definitionName(type->module(), type->token()); }
+
+// Generic parameters are compared by position, so that T of an accessor matches T of its target and nothing else.
+bool haveSameShape(TypeHandle left, TypeHandle right) {
+  if (!left.isOpen() || !right.isOpen()) return left == right;
+  if (left.elementType() != right.elementType()) return false;
+  if (left.isGenericParameter()) return left.asTypeDesc()->index() == right.asTypeDesc()->index();
+  if (left.isFunctionPointer()) {
+    const MethodSignature& first = left.asTypeDesc()->signature();
+    const MethodSignature& second = right.asTypeDesc()->signature();
+    return haveSameShape(first.returnType, second.returnType) &&
+           std::ranges::equal(first.parameters, second.parameters, haveSameShape);
+  }
+  if (left.isTypeDesc()) return haveSameShape(left.element(), right.element());
+  const MethodTable* first = left.asMethodTable();
+  const MethodTable* second = right.asMethodTable();
+  if (first->isArray()) return first->rank() == second->rank() && haveSameShape(left.element(), right.element());
+  return first->hasSameDefinition(second) &&
+         std::ranges::equal(first->instantiation(), second->instantiation(), haveSameShape);
+}
+
+// A type of a method's signature with its modifiers, as the signature of a field. Position 0 is the result.
+metadata::BlobWriter typeAt(const MethodDesc* method, u32 position) {
+  metadata::SignatureReader reader(method->signatureBlob());
+  reader.readMethodHeader();
+  for (; position > 0; --position) reader.skipType();
+  metadata::BlobWriter field;
+  field.writeByte(static_cast<u8>(metadata::SignatureKind::Field));
+  field.writeBytes(reader.readTypeBlob());
+  return field;
+}
+
 class Accessor {
  public:
   Accessor(IlBuilder& il, MethodDesc* method)
@@ -33,8 +69,10 @@ class Accessor {
     isNamed_ = arguments.seekNamedArgument("Name");
     name_ = isNamed_ ? arguments.readString().value_or("") : method->name();
 
-    result_ = actualType(0, declared_.returnType);
-    for (const TypeHandle type : declared_.parameters) parameters_.push_back(actualType(parameters_.size() + 1, type));
+    result_ = actualType(method, 0);
+    for (u32 position = 1; position <= declared_.parameters.size(); ++position) {
+      parameters_.push_back(actualType(method, position));
+    }
   }
 
   void emit() {
@@ -58,10 +96,12 @@ class Accessor {
   }
 
   // What [UnsafeAccessorType] puts in place of `object`, `ref object` or `void*`. Position 0 is the result.
-  TypeHandle actualType(u32 position, TypeHandle declared) const {
+  TypeHandle actualType(MethodDesc* accessor, u32 position) const {
+    const MethodSignature& signature = accessor->signature();
+    const TypeHandle declared = position == 0 ? signature.returnType : signature.parameters[position - 1];
     auto attribute = attributeOf(metadata_.findParam(method_->token(), position), "UnsafeAccessorTypeAttribute");
     if (!attribute) return declared;
-    const TypeHandle actual = typeFromName(attribute->readString().value_or(""), method_->module(), method_);
+    const TypeHandle actual = typeFromName(attribute->readString().value_or(""), method_->module(), accessor);
 
     const bool isUnsafeResult = position == 0 && actual.isByRef();
     if (isUnsafeResult || (actual.isByRef() ? actual.element() : actual).isValueType()) {
@@ -73,6 +113,8 @@ class Accessor {
     }
     return actual;
   }
+
+  TypeHandle typicalType(u32 position) const { return actualType(method_->typicalDefinition(), position); }
 
   // The type of the first parameter, which only tells where to look if the member is static.
   MethodTable* targetType(bool isStatic) const {
@@ -97,20 +139,71 @@ class Accessor {
     }
   }
 
-  // Among the methods that the type itself declares. A null `result` matches any.
-  MethodDesc* findTarget(MethodTable* type, bool isStatic, std::span<const TypeHandle> parameters,
-                         TypeHandle result) const {
+  // Calls `matches(ours, theirs)` for the positions that the two signatures have in common, until it returns false.
+  template <typename Predicate>
+  bool allPositions(Predicate matches) const {
+    const u32 skipped = kind_ == AccessorKind::Constructor ? 0 : 1;
+    for (u32 position = 1 + skipped; position <= parameters_.size(); ++position) {
+      if (!matches(position, position - skipped)) return false;
+    }
+    return kind_ == AccessorKind::Constructor || matches(0, 0);
+  }
+
+  bool hasSameTypes(MethodDesc* candidate) const {
+    const MethodSignature& signature = candidate->typicalDefinition()->signature();
+    return allPositions([&](u32 ours, u32 theirs) {
+      return haveSameShape(typicalType(ours), theirs == 0 ? signature.returnType : signature.parameters[theirs - 1]);
+    });
+  }
+
+  bool hasSameModifiers(const MethodDesc* candidate) const {
+    return allPositions([&](u32 ours, u32 theirs) {
+      const bool isByName =
+          (ours == 0 ? result_ != declared_.returnType : parameters_[ours - 1] != declared_.parameters[ours - 1]);
+      return isByName || signaturesMatch(typeAt(method_, ours).bytes(), {method_->module()},
+                                         typeAt(candidate, theirs).bytes(), {candidate->module()});
+    });
+  }
+
+  // Every instantiation of the accessor must be valid for the target.
+  void checkConstraints(const MethodDesc* target) const {
+    const MethodDesc* typical = method_->typicalDefinition();
+    for (size_t i = 0; i < target->instantiation().size(); ++i) {
+      if (!satisfiesConstraints(target->instantiation()[i].asTypeDesc(), typical->instantiation()[i],
+                                {typicalOwnerArguments(), typical->instantiation()})) {
+        raise(ErrorKind::InvalidProgram, "Generic method constraints do not match.");
+      }
+    }
+  }
+
+  Instantiation typicalOwnerArguments() const {
+    const TypeHandle first = typicalType(1);
+    const MethodTable* owner = (first.isByRef() ? first.element() : first).asMethodTable();
+    if (owner == nullptr) raiseMalformed();
+    return owner->instantiation();
+  }
+
+  // Among the methods that the type itself declares. Modifiers count only where they tell overloads apart.
+  MethodDesc* findTarget(MethodTable* type, bool isStatic, size_t parameterCount) const {
+    std::vector<MethodDesc*> found;
     for (u32 index = 0; index < type->methodCount(); ++index) {
       MethodDesc* candidate = type->method(index);
-      if (candidate->name() != name_ || candidate->isStatic() != isStatic) continue;
-      if (candidate->parameterCount() != parameters.size()) continue;
-      if (candidate->instantiation().size() != method_->instantiation().size()) continue;
-      if (candidate->isGeneric()) candidate = instantiate(candidate, method_->instantiation());
-      const MethodSignature& signature = candidate->signature();
-      if (std::ranges::equal(signature.parameters, parameters) && (!result || signature.returnType == result))
-        return candidate;
+      if (candidate->name() == name_ && candidate->isStatic() == isStatic &&
+          candidate->parameterCount() == parameterCount &&
+          candidate->instantiation().size() == method_->instantiation().size() && hasSameTypes(candidate)) {
+        found.push_back(candidate);
+      }
     }
-    raise(ErrorKind::MissingMethod, "Method not found: '{}.{}'.", typeName(type), name_);
+    if (found.empty()) raise(ErrorKind::MissingMethod, "Method not found: '{}.{}'.", nameOf(type), name_);
+    if (found.size() > 1) std::erase_if(found, [&](const MethodDesc* each) { return !hasSameModifiers(each); });
+    if (found.size() != 1) raise(ErrorKind::AmbiguousMatch, "Ambiguity in binding of UnsafeAccessorAttribute.");
+    checkConstraints(found[0]);
+    MethodDesc* target = found[0]->isGeneric() ? instantiate(found[0], method_->instantiation()) : found[0];
+    // The same position can stand for different types, if the accessor's class orders its parameters otherwise.
+    if (!std::ranges::equal(target->signature().parameters, std::span(parameters_).last(parameterCount))) {
+      raise(ErrorKind::MissingMethod, "Method not found: '{}.{}'.", nameOf(type), name_);
+    }
+    return target;
   }
 
   void emitConstruction() {
@@ -118,12 +211,12 @@ class Accessor {
     if (isNamed_ || type == nullptr || result_.isVoid() || type->isArray()) raiseMalformed();
     name_ = ".ctor";
     loadArguments(0);
-    il_.emit(Opcode::Newobj, findTarget(type, false, parameters_, {}));
+    il_.emit(Opcode::Newobj, findTarget(type, false, parameters_.size()));
   }
 
   void emitCall(bool isStatic) {
     MethodTable* type = targetType(isStatic);
-    MethodDesc* target = findTarget(type, isStatic, std::span(parameters_).subspan(1), result_);
+    MethodDesc* target = findTarget(type, isStatic, parameters_.size() - 1);
     loadArguments(isStatic ? 1 : 0);
     il_.emit(isStatic || type->isValueType() ? Opcode::Call : Opcode::Callvirt, target);
   }
@@ -133,12 +226,13 @@ class Accessor {
     MethodTable* type = targetType(isStatic);
     for (FieldDesc& field : type->fields()) {
       if (field.name() != name_ || field.isStatic() != isStatic || field.isLiteral()) continue;
-      if (field.type() != result_.element()) continue;
+      const TypeHandle typical = type->genericDefinition()->fieldByToken(field.token())->type();
+      if (field.type() != result_.element() || !haveSameShape(typicalType(0).element(), typical)) continue;
       loadArguments(isStatic ? 1 : 0);
       il_.emit(isStatic ? Opcode::Ldsflda : Opcode::Ldflda, &field);
       return;
     }
-    raise(ErrorKind::MissingField, "Field not found: '{}.{}'.", typeName(type), name_);
+    raise(ErrorKind::MissingField, "Field not found: '{}.{}'.", nameOf(type), name_);
   }
 
   IlBuilder& il_;

@@ -7,7 +7,7 @@ using System.Reflection.Emit;
 using static System.Reflection.Emit.OpCodes;
 
 public interface IShape { int Sides(); }
-public abstract class Base { public abstract int Value(); public virtual void Open() { } public void Plain() { } }
+public abstract class Base { public abstract int Value(); public virtual void Open() { } public void Plain() { } internal virtual void Inner() { } public virtual void Any<T>() { } }
 
 static class Program
 {
@@ -110,6 +110,13 @@ static class Program
         Invalid("covariant override", null, t => { t.AddInterfaceImplementation(typeof(ICloneable)); t.DefineMethodOverride(Method(t, "Other", Virtual, typeof(string), [], il => il.Emit(Ldnull)), typeof(ICloneable).GetMethod("Clone")); });
         Invalid("overridden twice", null, t => { foreach (string name in new[] { "A", "B" }) t.DefineMethodOverride(Method(t, name, Virtual, typeof(int), [], il => il.Emit(Ldc_I4_0)), typeof(object).GetMethod("GetHashCode")); });
         Invalid("override of a plain method", typeof(Base), t => t.DefineMethodOverride(Method(t, "X", Virtual, null, [], il => { }), typeof(Base).GetMethod("Plain")), Public | TypeAttributes.Abstract);
+        Invalid("override of an internal method", typeof(Base), t => Method(t, "Inner", Virtual, null, [], il => { }), Public | TypeAttributes.Abstract);
+        Invalid("override adds a constraint", typeof(Base), t =>
+        {
+            MethodBuilder any = t.DefineMethod("Any", Virtual);
+            any.DefineGenericParameters("T")[0].SetGenericParameterAttributes(GenericParameterAttributes.ReferenceTypeConstraint);
+            any.GetILGenerator().Emit(Ret);
+        }, Public | TypeAttributes.Abstract);
         Invalid("unlisted interface", null, t => t.DefineMethodOverride(Method(t, "X", Virtual, typeof(int), [], il => il.Emit(Ldc_I4_0)), typeof(IShape).GetMethod("Sides")));
         Invalid("contains itself", typeof(ValueType), t => t.DefineField("Self", t, FieldAttributes.Public), Struct);
         Invalid("struct is not sealed", typeof(ValueType), t => { });
