@@ -11,7 +11,8 @@ set(HEARTH_CXX_OPTIONS
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${HEARTH_CXX_OPTIONS}>")
 include_directories(${PROJECT_SOURCE_DIR}/src)
 
-add_link_options(-fuse-ld=lld-22 LINKER:--gc-sections LINKER:--as-needed LINKER:-z,noexecstack)
+# The code cache tells builds apart by their ids.
+add_link_options(-fuse-ld=lld-22 LINKER:--build-id LINKER:--gc-sections LINKER:--as-needed LINKER:-z,noexecstack)
 string(APPEND CMAKE_EXE_LINKER_FLAGS " -pie")
 
 # Paths are hashed relative to the source tree, so that several checkouts share one cache.

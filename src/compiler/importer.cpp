@@ -45,7 +45,8 @@ MethodProfile* importInto(Emitter& emitter, const ImportRequest& request) {
 }
 
 Imported importWith(const ImportRequest& request, double thrift) {
-  Imported imported;
+  Imported imported{.function = nullptr, .view = RuntimeView(request.reliance)};
+  const ModuleUses::Scope scope(imported.view.uses());
   imported.function = std::make_unique<ir::Function>();
   imported.function->method = request.method;
   imported.function->kind = request.kind;

@@ -24,6 +24,7 @@ struct ImportRequest {
   u32 part = 0;                         // the loop of a LoopEntry, or the clause of a Filter
   const TieringHooks* hooks = nullptr;  // baseline code counts only if there are hooks
   u32 inliningBudget = 1500;            // in IR values, beyond what the method itself takes
+  Reliance reliance = Reliance::Full;
 };
 
 struct Imported {

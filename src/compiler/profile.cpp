@@ -40,18 +40,21 @@ std::vector<TargetProfile::Share> TargetProfile::shares() const {
   return shares;
 }
 
-MethodProfile* MethodProfile::create(MethodDesc* method, const il::Layout& layout, u32 callLimit, u32 loopLimit) {
-  const size_t loopCount = layout.loops.size();
-  const size_t blockCount = layout.blocks.size();
+MethodProfile* MethodProfile::allocate(MethodDesc* method, size_t blockCount, size_t loopCount) {
   const size_t size =
       sizeof(MethodProfile) + (loopCount * sizeof(LoopProfile)) + (blockCount * (sizeof(u32) + sizeof(u8)));
   auto* profile = static_cast<MethodProfile*>(method->loadContext().lowFrequencyHeap().allocate(size));
   profile->method = method;
-  profile->callLimit = callLimit;
   profile->loops = {reinterpret_cast<LoopProfile*>(profile + 1), loopCount};
   profile->blockCounts = {reinterpret_cast<u32*>(profile->loops.data() + loopCount), blockCount};
   profile->blockSizes = {reinterpret_cast<u8*>(profile->blockCounts.data() + blockCount), blockCount};
-  for (size_t index = 0; index < loopCount; index++) {
+  return profile;
+}
+
+MethodProfile* MethodProfile::create(MethodDesc* method, const il::Layout& layout, u32 callLimit, u32 loopLimit) {
+  MethodProfile* profile = allocate(method, layout.blocks.size(), layout.loops.size());
+  profile->callLimit = callLimit;
+  for (size_t index = 0; index < layout.loops.size(); index++) {
     profile->loops[index].header = layout.loops[index].header;
     profile->loops[index].parent = layout.loops[index].parent;
     profile->loops[index].limit = loopLimit;
@@ -60,6 +63,7 @@ MethodProfile* MethodProfile::create(MethodDesc* method, const il::Layout& layou
 }
 
 MethodProfile* MethodProfile::of(MethodDesc* method) {
+  if (recallProfile != nullptr) recallProfile(method);
   return static_cast<MethodProfile*>(method->profile.load(std::memory_order_acquire));
 }
 

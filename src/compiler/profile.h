@@ -50,7 +50,10 @@ struct MethodProfile {
   // Whoever installs the code that counts into it publishes it in `MethodDesc::profile`.
   static MethodProfile* create(MethodDesc* method, const il::Layout& layout, u32 callLimit, u32 loopLimit);
 
-  // Null unless the method has instrumented baseline code.
+  // The same with its counters and loops all zero.
+  static MethodProfile* allocate(MethodDesc* method, size_t blockCount, size_t loopCount);
+
+  // Null unless the method has instrumented baseline code, or had that in an earlier run.
   static MethodProfile* of(MethodDesc* method);
 
   TargetProfile* addTargets(u32 ilOffset);
@@ -61,10 +64,14 @@ struct MethodProfile {
   u32 calls;
   u32 callLimit;  // the method asks for optimized code when `calls` is at least this
   bool isRequested;
+  bool includesEarlierRuns;
   std::span<u32> blockCounts;  // by IL block
   std::span<u8> blockSizes;    // in IR values, which tells roughly what a block costs to run and to optimize
   std::span<LoopProfile> loops;
   std::atomic<TargetProfile*> targets;
 };
+
+// Set by the code cache. It adds what earlier runs counted to `MethodDesc::profile`, unless it has done so before.
+inline void (*recallProfile)(MethodDesc* method) = nullptr;
 
 }  // namespace hearth

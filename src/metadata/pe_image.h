@@ -20,6 +20,7 @@ class PeImage {
 
   // Empty for an image made from bytes.
   const std::string& path() const { return path_; }
+  const MappedFile& file() const { return file_; }
   Blob bytes() const { return file_.bytes(); }
   const Metadata& metadata() const { return *metadata_; }
   Blob metadataBytes() const { return metadataBytes_; }

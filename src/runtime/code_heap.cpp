@@ -23,6 +23,7 @@
 #include "support/owned_memory.h"
 #include "types/load_context.h"
 #include "types/method_desc.h"
+#include "types/type_names.h"
 
 namespace hearth {
 namespace {
@@ -120,21 +121,20 @@ class CodeHeap {
                        : owner_ != nullptr ? kSmallestOwnedChunk
                                            : kSmallestChunk) {}
 
-  // `targets` has an address for each relocation.
-  const CodeInfo* install(const CompiledCode& code, std::span<const void* const> targets) {
+  const CodeInfo* install(const CompiledCode& code, std::span<const u8> bytes, std::span<const Patch> patches,
+                          const SiteTable* sites) {
     const LockGuard guard(lock_);
-    Chunk& chunk = chunkWithRoom(code.bytes.size());
-    const u8* start = chunk.allocate(code.bytes.size());
-    u8* bytes = chunk.writableView(start);
-    std::ranges::copy(code.bytes, bytes);
-    for (size_t i = 0; i < targets.size(); ++i) {
-      const Relocation& relocation = code.relocations[i];
-      const i64 distance = static_cast<const u8*>(targets[i]) - (start + relocation.offset) + relocation.addend;
+    Chunk& chunk = chunkWithRoom(bytes.size());
+    const u8* start = chunk.allocate(bytes.size());
+    u8* writable = chunk.writableView(start);
+    std::ranges::copy(bytes, writable);
+    for (const Patch& patch : patches) {
+      const i64 distance = patch.target - (start + patch.offset);
       const auto field = static_cast<i32>(distance);
-      if (field != distance) fatal("{} is out of reach of generated code", describe(relocation.symbol));
-      std::memcpy(bytes + relocation.offset, &field, sizeof field);
+      if (field != distance) fatal("{} names something out of reach of generated code", methodName(code.method));
+      std::memcpy(writable + patch.offset, &field, sizeof field);
     }
-    auto* info = tables_.make<CodeInfo>(start, code, tables_);
+    auto* info = tables_.make<CodeInfo>(std::span(start, bytes.size()), code, sites, tables_);
     chunk.publish(info);
     return info;
   }
@@ -188,11 +188,17 @@ class CodeHeap {
 
 const void* installCode(CompiledCode&& code) {
   // Resolving a symbol can collect or make an entry thunk, so it comes before the heap is locked.
-  std::vector<const void*> targets;
-  targets.reserve(code.relocations.size());
-  for (const Relocation& relocation : code.relocations) targets.push_back(addressOf(relocation.symbol));
+  std::vector<Patch> patches;
+  patches.reserve(code.relocations.size());
+  for (const Relocation& relocation : code.relocations) {
+    patches.push_back({relocation.offset, static_cast<const u8*>(addressOf(relocation.symbol)) + relocation.addend});
+  }
+  return installCode(code, code.bytes, patches, nullptr);
+}
 
-  const CodeInfo* info = CodeHeap::of(code.method->loadContext()).install(code, targets);
+const void* installCode(const CompiledCode& code, std::span<const u8> bytes, std::span<const Patch> patches,
+                        const SiteTable* sites) {
+  const CodeInfo* info = CodeHeap::of(code.method->loadContext()).install(code, bytes, patches, sites);
   addToPerfMap(*info);
   return info->start();
 }

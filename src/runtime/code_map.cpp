@@ -28,9 +28,14 @@ const Range* rangeAt(std::span<const Range> ranges, size_t offset) {
 
 }  // namespace
 
-CodeInfo::CodeInfo(const u8* start, const CompiledCode& code, Arena& arena)
-    : start_(start), size_(code.bytes.size()), method_(code.method), tier_(code.tier), kind_(code.kind) {
-  packSites(code, arena);
+CodeInfo::CodeInfo(std::span<const u8> bytes, const CompiledCode& code, const SiteTable* storedSites, Arena& arena)
+    : start_(bytes.data()),
+      size_(bytes.size()),
+      method_(code.method),
+      storedSites_(storedSites),
+      tier_(code.tier),
+      kind_(code.kind) {
+  if (storedSites == nullptr) packSites(code, arena);
   if (!code.regions.empty()) packHandlers(code, arena);
 }
 
@@ -65,6 +70,10 @@ void CodeInfo::packHandlers(const CompiledCode& code, Arena& arena) {
 }
 
 Site CodeInfo::siteAt(const u8* pc) const {
+  if (storedSites_ != nullptr) {
+    const u32 index = storedSites_->indexAt(pc - start_);
+    return index != kNone ? storedSites_->site(index) : Site{method_};
+  }
   const SiteRange* range = rangeAt(std::span(siteRanges_, siteRangeCount_), pc - start_);
   if (range == nullptr || range->site == kNone) return {method_};
   return sites_ != nullptr ? sites_[range->site] : Site{method_, range->site};

@@ -10,6 +10,17 @@ namespace hearth {
 
 class Arena;
 
+// The sites of code from the cache. They stay in its file, and the methods that they name are not made until asked for.
+class SiteTable {
+ public:
+  // The index of the site at this offset in the code, or kNone.
+  [[nodiscard]] virtual u32 indexAt(u32 offset) const = 0;
+  [[nodiscard]] virtual Site site(u32 index) const = 0;
+
+ protected:
+  ~SiteTable() = default;
+};
+
 // One installed function, with its tables packed. Without a method it is a block of entry thunks.
 class CodeInfo {
  public:
@@ -25,7 +36,8 @@ class CodeInfo {
   };
 
   CodeInfo(const u8* start, u32 size) : start_(start), size_(size) {}
-  CodeInfo(const u8* start, const CompiledCode& code, Arena& arena);
+  // `storedSites`, unless null, stand in for the sites of `code`.
+  CodeInfo(std::span<const u8> bytes, const CompiledCode& code, const SiteTable* storedSites, Arena& arena);
 
   const u8* start() const { return start_; }
   u32 size() const { return size_; }
@@ -36,7 +48,9 @@ class CodeInfo {
   // `pc` lies in the instruction that is asked about. Where the back end named no site, it is the start of the method.
   Site siteAt(const u8* pc) const;
   // The call that `site` was inlined at. Its `caller` must not be kNone.
-  Site callerOf(const Site& site) const { return sites_[site.caller]; }
+  Site callerOf(const Site& site) const {
+    return storedSites_ != nullptr ? storedSites_->site(site.caller) : sites_[site.caller];
+  }
 
   // Null outside all regions.
   const HandlerRange* handlersAt(const u8* pc) const { return handlers_ != nullptr ? findHandlers(pc) : nullptr; }
@@ -72,6 +86,7 @@ class CodeInfo {
   const Handlers* handlers_ = nullptr;
   const SiteRange* siteRanges_ = nullptr;
   const Site* sites_ = nullptr;
+  const SiteTable* storedSites_ = nullptr;
   Tier tier_ = Tier::Baseline;
   CodeKind kind_ = CodeKind::Method;
 };

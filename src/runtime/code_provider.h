@@ -7,6 +7,7 @@
 namespace hearth {
 
 class MethodDesc;
+struct CallTarget;
 
 class CodeProvider {
  public:
@@ -14,6 +15,9 @@ class CodeProvider {
 
   // Compiles or binds the method, stores its `code`, and returns that. Throws if the method cannot run.
   virtual const void* prepare(MethodDesc* method) = 0;
+
+  // The method behind a target that the provider has made to stand in for one. Null for any other target.
+  virtual MethodDesc* methodBehind(CallTarget* /*target*/) { return nullptr; }
 
   // The code of a `CodeKind::Filter`.
   virtual const void* filterCode(MethodDesc* method, u32 clause) = 0;

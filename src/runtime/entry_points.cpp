@@ -16,9 +16,14 @@
 namespace hearth {
 namespace {
 
+MethodDesc* methodOf(CallTarget* target, Object* firstArgument) {
+  if (isPlaceholder(target)) return fillSlot(firstArgument->methodTable(), slotOfPlaceholder(target));
+  MethodDesc* behind = codeProvider->methodBehind(target);
+  return behind != nullptr ? behind : static_cast<MethodDesc*>(target);
+}
+
 PreparedCall prepare(CallTarget* target, Object* firstArgument) {
-  MethodDesc* method = isPlaceholder(target) ? fillSlot(firstArgument->methodTable(), slotOfPlaceholder(target))
-                                             : static_cast<MethodDesc*>(target);
+  MethodDesc* method = methodOf(target, firstArgument);
   const void* code = method->code.load(std::memory_order_acquire);
   return {code != initialCode ? code : codeProvider->prepare(method), method};
 }

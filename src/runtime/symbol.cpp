@@ -36,6 +36,7 @@ const void* addressOf(const Symbol& symbol) {
     case SymbolKind::TypeObject: return typeObjectSlot(TypeHandle::fromPointer(symbol.entity));
     case SymbolKind::Type:
     case SymbolKind::Method:
+    case SymbolKind::Callee:
     case SymbolKind::Field:
     case SymbolKind::StringLiteral:
     case SymbolKind::Profile:
@@ -49,7 +50,8 @@ std::string describe(const Symbol& symbol) {
   const auto type = [&] { return typeName(TypeHandle::fromPointer(symbol.entity)); };
   switch (symbol.kind) {
     case SymbolKind::Type: return "type " + type();
-    case SymbolKind::Method: return "method " + methodName(entityOf<MethodDesc>(symbol));
+    case SymbolKind::Method:
+    case SymbolKind::Callee: return "method " + methodName(entityOf<MethodDesc>(symbol));
     case SymbolKind::MethodEntry: return "entry of " + methodName(entityOf<MethodDesc>(symbol));
     case SymbolKind::Field: return "field " + fieldName(entityOf<FieldDesc>(symbol));
     case SymbolKind::StaticField: return "static " + fieldName(entityOf<FieldDesc>(symbol));

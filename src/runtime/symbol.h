@@ -23,6 +23,7 @@ struct Routine {
 enum class SymbolKind : u8 {
   Type,           // the bits of a TypeHandle; themselves
   Method,         // a MethodDesc; itself
+  Callee,         // a MethodDesc; a CallTarget that leads to it, which is only ever called
   MethodEntry,    // a MethodDesc; its stable entry point
   Field,          // a FieldDesc; itself
   StaticField,    // a FieldDesc; the storage of that static

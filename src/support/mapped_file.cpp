@@ -4,14 +4,32 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include <cerrno>
 #include <cstring>
+#include <ctime>
 
 #include "support/error.h"
 #include "support/near_region.h"
 
 namespace hearth {
+namespace {
+
+i64 nanoseconds(const timespec& time) { return (time.tv_sec * 1'000'000'000) + time.tv_nsec; }
+
+u64 stampFrom(const struct stat& status) {
+  // File times advance with the kernel's tick, or on some file systems by whole seconds.
+  const i64 resolution = status.st_ctim.tv_nsec != 0 ? 20'000'000 : 2'000'000'000;
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  if (nanoseconds(now) - nanoseconds(status.st_ctim) < resolution) return 0;
+  const i64 parts[] = {static_cast<i64>(status.st_dev), static_cast<i64>(status.st_ino), status.st_size,
+                       nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+  return XXH3_64bits(parts, sizeof parts);
+}
+
+}  // namespace
 
 MappedFile::~MappedFile() {
   if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
@@ -21,7 +39,14 @@ std::optional<MappedFile> MappedFile::open(const std::string& path) {
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return std::nullopt;
+  std::optional<MappedFile> result = map(descriptor);
+  const int error = errno;
+  close(descriptor);
+  errno = error;
+  return result;
+}
 
+std::optional<MappedFile> MappedFile::map(int descriptor) {
   std::optional<MappedFile> result;
   struct stat status{};
   if (fstat(descriptor, &status) == 0) {
@@ -32,12 +57,15 @@ std::optional<MappedFile> MappedFile::open(const std::string& path) {
       result.emplace();
     } else if (void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0); start != MAP_FAILED) {
       result = MappedFile(start, size);
+      result->stamp_ = stampFrom(status);
     }
   }
-  const int error = errno;
-  close(descriptor);
-  errno = error;
   return result;
+}
+
+u64 MappedFile::stampOf(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 ? stampFrom(status) : 0;
 }
 
 MappedFile MappedFile::copyOf(std::span<const u8> bytes) {

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::array<std::string_view, 3> namesOf(TierPolicy) { return {"default", "baseline", "optimized"}; }
 constexpr std::array<std::string_view, 2> namesOf(CpuLevel) { return {"v2", "v3"}; }
+constexpr std::array<std::string_view, 2> namesOf(Switch) { return {"off", "on"}; }
 
 template <typename T>
 concept Choice = requires(T value) { namesOf(value); };

@@ -10,6 +10,7 @@ namespace hearth {
 
 enum class TierPolicy : u8 { kDefault, kBaseline, kOptimized };
 enum class CpuLevel : u8 { kV2, kV3 };
+enum class Switch : u8 { kOff, kOn };
 
 // Every setting of the runtime: X(type, member, variable, flag, default, help). A flag overrides its variable.
 // clang-format off
@@ -22,6 +23,12 @@ enum class CpuLevel : u8 { kV2, kV3 };
     "Loop iterations after which a running method is optimized")                                                       \
   X(CpuLevel, cpuLevel, "HEARTH_CPU_LEVEL", "--cpu-level", CpuLevel::kV3,                                              \
     "The highest x86-64 level to use where the processor has it: v3, or v2 for no AVX, FMA, BMI or LZCNT")             \
+  X(Switch, cache, "HEARTH_CACHE", "--cache", Switch::kOff,                                                            \
+    "on keeps compiled code between runs; off neither reads nor writes any")                                           \
+  X(std::string, cacheDir, "HEARTH_CACHE_DIR", "--cache-dir", "",                                                      \
+    "Where the code is kept, if not in $XDG_CACHE_HOME/hearth or ~/.cache/hearth")                                     \
+  X(u32, cacheMegabytes, "HEARTH_CACHE_MEGABYTES", "--cache-megabytes", 1024,                                          \
+    "The size beyond which the code of the least recently run applications is dropped")                                \
   X(u32, gcStress, "HEARTH_GC_STRESS", "--gc-stress", 0,                                                               \
     "Collect and verify the heap at every Nth allocation; 0 is off")                                                   \
   X(std::string, trace, "HEARTH_TRACE", "--trace", "",                                                                 \

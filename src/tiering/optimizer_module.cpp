@@ -12,8 +12,7 @@ namespace hearth {
 namespace {
 
 optimizer::Optimizer* create() {
-  const std::filesystem::path prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-  void* module = dlopen((prefix / "lib/libhearth-optimizer.so").c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* module = dlopen(optimizerPath().c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* factory = module != nullptr ? dlsym(module, "hearthCreateOptimizer") : nullptr;
   if (factory == nullptr) fatal("cannot load the optimizer: {}", dlerror());  // NOLINT(concurrency-mt-unsafe)
   const optimizer::Environment environment = optimizer::hostEnvironment();
@@ -21,6 +20,10 @@ optimizer::Optimizer* create() {
 }
 
 }  // namespace
+
+std::string optimizerPath() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/libhearth-optimizer.so";
+}
 
 optimizer::Optimizer& loadOptimizer() {
   const gc::SafeRegion safe;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "optimizer/optimizer.h"
 
 namespace hearth {
@@ -7,5 +9,7 @@ namespace hearth {
 // Loads the LLVM back end on first use, from `lib` beside the executable's folder. An installation without it is
 // broken, so that ends the process.
 optimizer::Optimizer& loadOptimizer();
+
+std::string optimizerPath();
 
 }  // namespace hearth

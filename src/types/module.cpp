@@ -9,6 +9,7 @@
 #include "types/load_errors.h"
 #include "types/member_resolution.h"
 #include "types/method_factory.h"
+#include "types/module_uses.h"
 #include "types/signature_decoder.h"
 #include "types/type_names.h"
 
@@ -133,7 +134,20 @@ Assembly* Module::resolveAssembly(u32 assemblyRef) {
 TypeLocation Module::locateType(u32 typeDefOrRef) {
   if (tableOf(typeDefOrRef) == Table::TypeDef) return {this, typeDefOrRef};
   if (tableOf(typeDefOrRef) != Table::TypeRef) raiseBadImage("a token names no type");
-  return locateTypeRef(typeDefOrRef, 0);
+  const TypeLocation location = locateTypeRef(typeDefOrRef, 0);
+  noteRoute(typeDefOrRef, location);
+  return location;
+}
+
+// The reference has been resolved, perhaps long ago.
+void Module::noteRoute(u32 typeRef, TypeLocation location) {
+  ModuleUses* uses = ModuleUses::current();
+  if (uses == nullptr) return;
+  uses->add(location.module);
+  while (tableOf(typeRef) == Table::TypeRef) typeRef = metadata_->typeRef(typeRef).scope();
+  if (Assembly* named = tableOf(typeRef) == Table::AssemblyRef ? caches.assemblyRefs.find(rowOf(typeRef)) : nullptr) {
+    uses->add(named->module());
+  }
 }
 
 TypeLocation Module::locateTypeRef(u32 token, u32 depth) {
@@ -167,7 +181,9 @@ TypeLocation Module::locateByName(std::string_view nameSpace, std::string_view n
   if (token == 0 || depth > kMaxIndirections) return {};
   const Token target = metadata_->exportedType(token).implementation();
   if (tableOf(target) != Table::AssemblyRef) return {};
-  return resolveAssembly(target)->module()->locateByName(nameSpace, name, depth + 1);
+  Module* next = resolveAssembly(target)->module();
+  if (ModuleUses* uses = ModuleUses::current()) uses->add(next);
+  return next->locateByName(nameSpace, name, depth + 1);
 }
 
 MethodTable* Module::findType(std::string_view nameSpace, std::string_view name) {

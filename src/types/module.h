@@ -80,7 +80,7 @@ class Module {
   // These belong to the layers above.
   Object* managedObject = nullptr;
   std::atomic<u8> initialized = 0;
-  std::atomic<void*> runtimeData = nullptr;
+  std::atomic<const void*> cacheState = nullptr;
 
   // For the loader: what rows have resolved to, as far as that is the same in every generic context.
   struct Caches {
@@ -104,6 +104,7 @@ class Module {
 
  private:
   TypeLocation locateTypeRef(u32 token, u32 depth);
+  void noteRoute(u32 typeRef, TypeLocation location);
   TypeLocation locateByName(std::string_view nameSpace, std::string_view name, u32 depth);
 
   Assembly* assembly_;

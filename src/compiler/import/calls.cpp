@@ -104,6 +104,7 @@ Operand dispatchOn(Emitter& emitter, Value key, const Shape& result, std::span<c
     const Guess guess = guessFor(value);
     if (guess.method == nullptr || guess.method->loadContext().isCollectible()) continue;
     guesses++;
+    if (guess.receiver) emitter.view.use(guess.receiver);
     rest = std::max(rest - share, 0.0);
     ir::Block* right = emitter.newBlock();
     ir::Block* wrong = rest * kWeightScale < 1 ? emitter.newColdBlock() : emitter.newBlock();
@@ -123,6 +124,7 @@ Operand dispatchOn(Emitter& emitter, Value key, const Shape& result, std::span<c
 
 Operand emitDispatch(Emitter& emitter, MethodDesc* method, std::span<Operand> arguments, const CallHints& hints) {
   CallShapes shapes = CallShapes::of(method);
+  emitter.view.useCallee(method);
   shapes.parameters[0] = Shape::reference();
   conform(emitter, shapes, arguments);
   Value type = emitMethodTableOf(emitter, arguments[0]);
@@ -228,12 +230,14 @@ std::optional<Operand> expandBuiltIn(Emitter& emitter, MethodDesc* method, std::
 Operand emitCall(Emitter& emitter, MethodDesc* method, std::span<Operand> arguments, const CallHints& hints) {
   if (auto folded = foldKnownArguments(emitter, method, arguments)) return *folded;
   const CallShapes shapes = CallShapes::of(method);
+  emitter.view.useCallee(method);
   conform(emitter, shapes, arguments);
   if (auto expanded = expandBuiltIn(emitter, method, arguments, hints)) return *expanded;
   if (method->isAbstract()) raise(ErrorKind::BadImageFormat, "Bad IL format.");
 
   // A method that looks for its caller must find it on the stack.
-  Callee callee{.target = emitter.methodSymbol(method), .isTail = hints.isTail && !method->requiresSecurityObject()};
+  Callee callee{.target = emitter.symbol({SymbolKind::Callee, method}),
+                .isTail = hints.isTail && !method->requiresSecurityObject()};
   const InlineAttempt attempt = tryInline(emitter, method, arguments, callee.isTail);
   if (attempt.result) return *attempt.result;
   callee.neverReturns = attempt.neverReturns;

@@ -4,8 +4,8 @@
 
 #include "compiler/import/method_importer.h"
 #include "compiler/import/objects.h"
+#include "compiler/import/statics.h"
 #include "runtime/code_provider.h"
-#include "runtime/type_init.h"
 #include "types/load_context.h"
 #include "types/method_desc.h"
 
@@ -37,7 +37,7 @@ bool canInline(const Emitter& emitter, MethodDesc* callee) {
     if (frame->method == callee && (callee->ilSize() > kFactorySize || !emitter.isOptimizing())) return false;
     recursions += frame->method->token() == callee->token() && frame->method->module() == callee->module() ? 1 : 0;
   }
-  return recursions < 3 && !nativeBindings->covers(callee) && isModuleInitialized(callee->module());
+  return recursions < 3 && !nativeBindings->covers(callee) && isModuleReady(emitter, callee->module());
 }
 
 // Code that never ran gets no inlining of its own, and so counts for less.

@@ -22,7 +22,7 @@ using ir::Type;
 using ir::Value;
 
 void emitTrigger(Emitter& emitter, MethodTable* type, TriggerKind trigger, Value member) {
-  if (emitter.view.isInitialized(type)) return;
+  if (emitter.view.isInitialized(type, emitter.frequency)) return;
   // Volatile, so that no static is read before the flag.
   Value flag = emitter.load(Type::U8, {emitter.symbol({SymbolKind::TypeInitFlag, type}), 0, 0, ir::kVolatile});
   emitter.unless(flag, [&] {
@@ -60,8 +60,12 @@ void emitEntryTrigger(Emitter& emitter, MethodDesc* method) {
   }
 }
 
+bool isModuleReady(const Emitter& emitter, Module* module) {
+  return module == emitter.request.method->module() || emitter.view.isModuleInitialized(module, emitter.isOptimizing());
+}
+
 void requireModule(Emitter& emitter, Module* module) {
-  if (module == emitter.request.method->module() || isModuleInitialized(module)) return;
+  if (isModuleReady(emitter, module)) return;
   std::vector<Module*>& modules = emitter.modulesToInitialize;
   if (std::ranges::find(modules, module) == modules.end()) modules.push_back(module);
 }
@@ -108,7 +112,7 @@ Operand emitLoadStatic(Emitter& emitter, FieldDesc* field, u16 flags) {
   Place place = emitStaticPlace(emitter, field);
   place.flags = flags;
   const bool isFrozen = emitter.isOptimizing() && field->isInitOnly() && !field->isThreadStatic() &&
-                        owner->hasClassInitializer() && emitter.view.isInitialized(owner);
+                        owner->hasClassInitializer() && emitter.view.isInitialized(owner, emitter.frequency);
   // Code may write into a struct through its address, although the field is read-only.
   if (!isFrozen || shape.kind == Kind::Struct) return emitter.loadValue(shape, place);
 

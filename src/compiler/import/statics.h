@@ -12,6 +12,9 @@ namespace hearth {
 // Emits the check that the method itself must start with, if any.
 void emitEntryTrigger(Emitter& emitter, MethodDesc* method);
 
+// Whether the code may take it for granted that the initializer of this module has run.
+bool isModuleReady(const Emitter& emitter, Module* module);
+
 // Code names a member of this module, whose initializer must therefore have run before that code starts.
 void requireModule(Emitter& emitter, Module* module);
 

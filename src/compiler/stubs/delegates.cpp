@@ -56,11 +56,6 @@ void emitMulticast(IlBuilder& il, MethodDesc* invoke) {
   il.emit(Opcode::Br, next);
 }
 
-MethodDesc* openCallStub(MethodTable* type) {
-  return makeOnce(stubsOf(type).openCall,
-                  [=] { return newStubLike("OpenDelegate", invokeMethodOf(type), emitOpenCall); });
-}
-
 bool isOpen(MethodTable* delegateType, const MethodDesc* method) {
   return method->parameterCount() + (method->isStatic() ? 0 : 1) == invokeMethodOf(delegateType)->parameterCount();
 }
@@ -87,6 +82,11 @@ void close(Delegate* delegate, Object* target, const void* code) {
 
 MethodDesc* invokeMethodOf(MethodTable* delegateType) {
   return makeOnce(stubsOf(delegateType).invoke, [=] { return requireMethod(delegateType, "Invoke"); });
+}
+
+MethodDesc* openCallStub(MethodTable* type) {
+  return makeOnce(stubsOf(type).openCall,
+                  [=] { return newStubLike("OpenDelegate", invokeMethodOf(type), emitOpenCall); });
 }
 
 MethodDesc* multicastStub(MethodTable* type) {

@@ -42,7 +42,8 @@ void bindOpenDelegate(Delegate* delegate, MethodDesc* method);
 // The method that a single delegate calls; Invoke for the other forms.
 MethodDesc* methodOfDelegate(const Delegate* delegate);
 
-// The `code` of multicast delegates of this type.
+// The `code` of open and of multicast delegates of this type.
+MethodDesc* openCallStub(MethodTable* delegateType);
 MethodDesc* multicastStub(MethodTable* delegateType);
 
 }  // namespace hearth
