@@ -81,6 +81,7 @@ bool computeIntegers(VectorOp op, const Operands& operands) {
       return each(
           [&](u32 i) { return static_cast<Unsigned>(b[i]) < 8 * sizeof(T) ? static_cast<u64>(a[i]) << b[i] : 0; });
     case VectorOp::Mul: return each([&](u32 i) { return static_cast<u64>(a[i]) * static_cast<u64>(b[i]); });
+    case VectorOp::Div: return each([&](u32 i) { return a[i] / b[i]; });
     case VectorOp::AddSaturate: return each([&](u32 i) { return saturate(__int128{a[i]} + b[i]); });
     case VectorOp::SubSaturate: return each([&](u32 i) { return saturate(__int128{a[i]} - b[i]); });
     case VectorOp::Min: return each([&](u32 i) { return std::min(a[i], b[i]); });

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "baseline/generator_x64.h"
+#include "baseline/machine_x64.h"
 #include "baseline/vector_routine.h"
 #include "runtime/boundary.h"
 
@@ -103,6 +104,10 @@ bool Generator::emitInlineVector(ConstValue instruction, VectorOperation operati
   };
 
   switch (operation.op) {
+    case VectorOp::Machine:
+      enterRangeOf(instruction);
+      emitMachineInstruction(code_, registers_, instruction);
+      return true;
     case VectorOp::Build: emitBuild(instruction, lane); return true;
     case VectorOp::Broadcast: emitBroadcast(instruction, lane); return true;
     case VectorOp::Extract:

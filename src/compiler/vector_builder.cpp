@@ -18,9 +18,27 @@ using ir::Type;
 using ir::Value;
 using ir::VectorOp;
 
-void throwLaneOutOfRange() { raise(ErrorKind::ArgumentOutOfRange); }
+void throwArgumentOutOfRange() { raise(ErrorKind::ArgumentOutOfRange); }
 
 }  // namespace
+
+Value checkedBelow(ir::Builder& builder, Value index, u32 limit) {
+  if (index->isConst() && static_cast<u64>(index->imm) < limit) return index;
+  builder.check(Op::BoundsCheck, {index, builder.int32(static_cast<i32>(limit))},
+                HEARTH_ROUTINE(throwArgumentOutOfRange));
+  // A constant index has just thrown, but the code behind it must still be valid.
+  return index->isConst() ? builder.int32(0) : index;
+}
+
+ir::Address locate(ir::Builder& builder, Value address) {
+  if (address->type != Type::Ptr) address = builder.convert(Op::Bitcast, Type::Ptr, address);
+  if (builder.block()->region != kNone) {
+    builder.check(Op::NullCheck, {address}, routines::kThrowNullReference);
+  } else if (!address->has(ir::kNonNull)) {
+    return {.base = address, .flags = ir::kMayFault};
+  }
+  return {.base = address};
+}
 
 Value VectorBuilder::emitAs(Type result, VectorOp op, std::initializer_list<Value> operands, u8 detail) const {
   return builder_.emit(Op::Vector, result, operands, ir::VectorOperation{op, lane_, detail}.encode());
@@ -52,8 +70,7 @@ u64 VectorBuilder::bitsOfNumber(u32 number) const {
 }
 
 Value VectorBuilder::withBits(u64 bitsOfEachLane) const {
-  return broadcast(builder_.constant(ir::scalarTypeOf(lane_),
-                                     static_cast<i64>(bitsOfEachLane & (2 * signBit() - 1))));
+  return broadcast(builder_.constant(ir::scalarTypeOf(lane_), static_cast<i64>(bitsOfEachLane & (2 * signBit() - 1))));
 }
 
 Value VectorBuilder::one() const { return withBits(bitsOfNumber(1)); }
@@ -78,40 +95,34 @@ Value VectorBuilder::resize(Value vector, Type to) const {
   return to == Type::V128 ? half(vector, 0) : join(vector, builder_.constant(Type::V128, 0));
 }
 
-Value VectorBuilder::checkedIndex(Value index) const {
-  if (index->isConst() && static_cast<u64>(index->imm) < count()) return index;
-  builder_.check(Op::BoundsCheck, {index, builder_.int32(static_cast<i32>(count()))},
-                 HEARTH_ROUTINE(throwLaneOutOfRange));
-  // A constant index has just thrown, but the code behind it must still be valid.
-  return index->isConst() ? builder_.int32(0) : index;
+Value VectorBuilder::withHalf(Value vector, u8 which, Value replacement) const {
+  return which == 0 ? join(replacement, half(vector, 1)) : join(half(vector, 0), replacement);
 }
 
 Value VectorBuilder::element(Value vector, Value index) const {
-  return emitAs(ir::scalarTypeOf(lane_), VectorOp::Extract, {vector, checkedIndex(index)});
+  return elementUnchecked(vector, checkedBelow(builder_, index, count()));
 }
 
 Value VectorBuilder::withElement(Value vector, Value index, Value scalar) const {
-  return emit(VectorOp::Insert, {vector, checkedIndex(index), scalar});
+  return emit(VectorOp::Insert, {vector, checkedBelow(builder_, index, count()), scalar});
 }
 
-ir::Address VectorBuilder::locate(Value address, Value index) const {
-  if (address->type != Type::Ptr) address = builder_.convert(Op::Bitcast, Type::Ptr, address);
-  u16 flags = 0;
-  if (builder_.block()->region != kNone) {
-    builder_.check(Op::NullCheck, {address}, routines::kThrowNullReference);
-  } else if (!address->has(ir::kNonNull)) {
-    flags = ir::kMayFault;
-  }
+Value VectorBuilder::elementUnchecked(Value vector, Value index) const {
+  return emitAs(ir::scalarTypeOf(lane_), VectorOp::Extract, {vector, index});
+}
+
+ir::Address VectorBuilder::locateLane(Value address, Value index) const {
+  ir::Address located = locate(builder_, address);
   if (index != nullptr) {
-    address = builder_.offset(address, builder_.binary(Op::Mul, index, builder_.int64(ir::sizeOf(lane_))));
+    located.base = builder_.offset(located.base, builder_.binary(Op::Mul, index, builder_.int64(ir::sizeOf(lane_))));
   }
-  return {.base = address, .flags = flags};
+  return located;
 }
 
-Value VectorBuilder::load(Value address, Value index) const { return builder_.load(type_, locate(address, index)); }
+Value VectorBuilder::load(Value address, Value index) const { return builder_.load(type_, locateLane(address, index)); }
 
 void VectorBuilder::store(Value vector, Value address, Value index) const {
-  builder_.store(type_, locate(address, index), vector);
+  builder_.store(type_, locateLane(address, index), vector);
 }
 
 Value VectorBuilder::select(Value mask, Value then, Value otherwise) const {
@@ -141,6 +152,38 @@ Value VectorBuilder::abs(Value vector) const {
   return isFloat() ? emit(VectorOp::And, {vector, withBits(signBit() - 1)}) : emit(VectorOp::Abs, {vector});
 }
 
+// Bytes and words wrap where the quotient does not fit, since the class library divides them as ints.
+Value VectorBuilder::divide(Value dividend, Value divisor) const {
+  if (isFloat()) return emit(VectorOp::Div, {dividend, divisor});
+  if (ir::sizeOf(lane_) == 8) return divideQuadwords(dividend, divisor);
+  builder_.check(Op::ThrowIf, {any(emit(VectorOp::Equal, {divisor, zero()}))}, routines::kThrowDivideByZero);
+  if (lane_ == Lane::I32) {
+    Value isLowest = emit(VectorOp::Equal, {dividend, withBits(signBit())});
+    Value overflows = emit(VectorOp::And, {isLowest, emit(VectorOp::Equal, {divisor, withBits(~u64{0})})});
+    builder_.check(Op::ThrowIf, {any(overflows)}, routines::kThrowDivisionOverflow);
+  }
+  return emit(VectorOp::Div, {dividend, divisor});
+}
+
+// No float holds these exactly, so each lane is divided by itself.
+Value VectorBuilder::divideQuadwords(Value dividend, Value divisor) const {
+  auto is = [&](Value number, u64 bits) {
+    return builder_.compare(ir::Condition::Eq, number, builder_.int64(static_cast<i64>(bits)));
+  };
+  std::array<Value, 4> quotients{};
+  for (u32 index = 0; index < count(); index++) {
+    Value left = element(dividend, builder_.int32(static_cast<i32>(index)));
+    Value right = element(divisor, builder_.int32(static_cast<i32>(index)));
+    builder_.check(Op::ThrowIf, {is(right, 0)}, routines::kThrowDivideByZero);
+    if (lane_ == Lane::I64) {
+      Value overflows = builder_.binary(Op::And, is(left, signBit()), is(right, ~u64{0}));
+      builder_.check(Op::ThrowIf, {overflows}, routines::kThrowDivisionOverflow);
+    }
+    quotients[index] = builder_.binary(lane_ == Lane::I64 ? Op::Div : Op::DivU, left, right);
+  }
+  return build(std::span(quotients).first(count()));
+}
+
 Value VectorBuilder::round(Value vector, ir::Rounding rounding) const {
   return isFloat() ? emit(VectorOp::Round, {vector}, static_cast<u8>(rounding)) : vector;
 }
@@ -151,9 +194,8 @@ Value VectorBuilder::extreme(VectorOp op, Value left, Value right) const {
   Value plain = emit(op, {left, right});
   if (!isFloat()) return plain;
   Value areEqual = emit(VectorOp::Equal, {left, right});
-  Value ordered = op == VectorOp::Min
-                      ? emit(VectorOp::Or, {plain, emit(VectorOp::And, {areEqual, left})})
-                      : emit(VectorOp::AndNot, {plain, emit(VectorOp::AndNot, {areEqual, left})});
+  Value ordered = op == VectorOp::Min ? emit(VectorOp::Or, {plain, emit(VectorOp::And, {areEqual, left})})
+                                      : emit(VectorOp::AndNot, {plain, emit(VectorOp::AndNot, {areEqual, left})});
   Value onlyLeftIsNaN =
       emit(VectorOp::AndNot, {emit(VectorOp::Equal, {right, right}), emit(VectorOp::Equal, {left, left})});
   return select(onlyLeftIsNaN, left, ordered);

@@ -6,6 +6,12 @@
 
 namespace hearth {
 
+// The index, after a check that throws ArgumentOutOfRangeException. A constant stays one, and is then in range.
+ir::Value checkedBelow(ir::Builder& builder, ir::Value index, u32 limit);
+
+// An access through a byref or a pointer, which throws if that is null.
+ir::Address locate(ir::Builder& builder, ir::Value address);
+
 class VectorBuilder {
  public:
   using Value = ir::Value;
@@ -29,15 +35,18 @@ class VectorBuilder {
   Value indices() const;
   Value build(std::span<const Value> lanes) const;
   Value broadcast(Value scalar) const { return emit(ir::VectorOp::Broadcast, {scalar}); }
+  Value fromScalar(Value scalar) const { return withElement(zero(), builder_.int32(0), scalar); }
 
   // Drops the upper half, or adds one of zeros.
   Value resize(Value vector, ir::Type to) const;
   Value half(Value vector, u8 which) const;
   Value join(Value lower, Value upper) const;
+  Value withHalf(Value vector, u8 which, Value replacement) const;
 
   // These throw if the index is out of range.
   Value element(Value vector, Value index) const;
   Value withElement(Value vector, Value index, Value scalar) const;
+  Value elementUnchecked(Value vector, Value index) const;
 
   // `address` is a byref or a pointer, and `index` counts lanes or is null.
   Value load(Value address, Value index) const;
@@ -53,6 +62,7 @@ class VectorBuilder {
   Value shift(ir::VectorOp op, Value vector, Value count) const;
   Value negate(Value vector) const;
   Value abs(Value vector) const;
+  Value divide(Value dividend, Value divisor) const;
   Value round(Value vector, ir::Rounding rounding) const;
   // Min or Max: NaN wins, and -0 is less than +0.
   Value extreme(ir::VectorOp op, Value left, Value right) const;
@@ -63,12 +73,12 @@ class VectorBuilder {
 
  private:
   Value emitAs(ir::Type result, ir::VectorOp op, std::initializer_list<Value> operands, u8 detail = 0) const;
+  Value divideQuadwords(Value dividend, Value divisor) const;
   template <typename BitsOfLane>
   Value constant(BitsOfLane bitsOf) const;
   [[nodiscard]] u64 signBit() const { return u64{1} << (8 * ir::sizeOf(lane_) - 1); }
   [[nodiscard]] u64 bitsOfNumber(u32 number) const;
-  Value checkedIndex(Value index) const;
-  ir::Address locate(Value address, Value index) const;
+  ir::Address locateLane(Value address, Value index) const;
 
   ir::Builder& builder_;
   ir::Type type_;

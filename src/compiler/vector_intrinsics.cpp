@@ -1,6 +1,6 @@
 // A call is recognized by its name and the shape of its parameters, since the three vector types, their static classes
 // and their ISimdVector implementations all share one vocabulary. What has no row here has IL that is either built on
-// these rows, or has no hardware form: division and square roots of integers.
+// these rows, or has no hardware form: square roots of integers.
 #include "compiler/vector_intrinsics.h"
 
 #include <array>
@@ -19,26 +19,6 @@ using ir::Lane;
 using ir::Type;
 using ir::Value;
 using ir::VectorOp;
-
-std::optional<Lane> laneOf(TypeHandle type) {
-  const MethodTable* table = type.asMethodTable();
-  if (table == nullptr || !table->isPrimitive()) return {};
-  switch (table->elementType()) {
-    case ElementType::I1: return Lane::I8;
-    case ElementType::U1: return Lane::U8;
-    case ElementType::I2: return Lane::I16;
-    case ElementType::U2: return Lane::U16;
-    case ElementType::I4: return Lane::I32;
-    case ElementType::U4: return Lane::U32;
-    case ElementType::I:
-    case ElementType::I8: return Lane::I64;
-    case ElementType::U:
-    case ElementType::U8: return Lane::U64;
-    case ElementType::R4: return Lane::F32;
-    case ElementType::R8: return Lane::F64;
-    default: return {};
-  }
-}
 
 // The size of the vectors that a generic vector type or its static class stands for; zero for other types.
 u32 vectorBytesOf(const MethodTable& type) {
@@ -131,9 +111,8 @@ Value toIntegers(const Call& call) {
 }
 
 Value reinterpret(const Call& call) { return call.vectors.resize(call[0], call.resultType); }
-Value createScalar(const Call& call) {
-  return call.vectors.withElement(call.vectors.zero(), call.vectors.builder().int32(0), call[0]);
-}
+Value createScalar(const Call& call) { return call.vectors.fromScalar(call[0]); }
+Value divide(const Call& call) { return call.vectors.divide(call[0], call.vector(1)); }
 Value load(const Call& call) { return call.vectors.load(call[0], call.optional(1)); }
 Value store(const Call& call) {
   call.vectors.store(call[0], call[1], call.optional(2));
@@ -162,8 +141,8 @@ constexpr Expansion kExpansions[] = {
     {"ToVector256", "v", reinterpret},
     {"ToVector256Unsafe", "v", reinterpret},
     {"GetUpper", "v", [](const Call& call) { return call.vectors.half(call[0], 1); }},
-    {"WithLower", "vv", [](const Call& call) { return call.vectors.join(call[1], call.vectors.half(call[0], 1)); }},
-    {"WithUpper", "vv", [](const Call& call) { return call.vectors.join(call.vectors.half(call[0], 0), call[1]); }},
+    {"WithLower", "vv", [](const Call& call) { return call.vectors.withHalf(call[0], 0, call[1]); }},
+    {"WithUpper", "vv", [](const Call& call) { return call.vectors.withHalf(call[0], 1, call[1]); }},
 
     {"get_Zero", "", [](const Call& call) { return call.vectors.zero(); }},
     {"get_One", "", [](const Call& call) { return call.vectors.one(); }},
@@ -221,9 +200,9 @@ constexpr Expansion kExpansions[] = {
     {"op_Multiply", "vs", binary<VectorOp::Mul>},
     {"op_Multiply", "sv", binary<VectorOp::Mul>},
     {"Multiply", "vv", binary<VectorOp::Mul>},
-    {"op_Division", "vv", binary<VectorOp::Div>, Needs::Floats},
-    {"op_Division", "vs", binary<VectorOp::Div>, Needs::Floats},
-    {"Divide", "vv", binary<VectorOp::Div>, Needs::Floats},
+    {"op_Division", "vv", divide},
+    {"op_Division", "vs", divide},
+    {"Divide", "vv", divide},
     {"op_UnaryNegation", "v", negate},
     {"Negate", "v", negate},
     {"AddSaturate", "vv", saturating<VectorOp::AddSaturate, VectorOp::Add>},
@@ -312,6 +291,26 @@ char letterFor(TypeHandle parameter) {
 }
 
 }  // namespace
+
+std::optional<Lane> laneOf(TypeHandle type) {
+  const MethodTable* table = type.asMethodTable();
+  if (table == nullptr || !table->isPrimitive()) return {};
+  switch (table->elementType()) {
+    case ElementType::I1: return Lane::I8;
+    case ElementType::U1: return Lane::U8;
+    case ElementType::I2: return Lane::I16;
+    case ElementType::U2: return Lane::U16;
+    case ElementType::I4: return Lane::I32;
+    case ElementType::U4: return Lane::U32;
+    case ElementType::I:
+    case ElementType::I8: return Lane::I64;
+    case ElementType::U:
+    case ElementType::U8: return Lane::U64;
+    case ElementType::R4: return Lane::F32;
+    case ElementType::R8: return Lane::F64;
+    default: return {};
+  }
+}
 
 Type vectorTypeOf(TypeHandle type) {
   const MethodTable* table = type.asMethodTable();

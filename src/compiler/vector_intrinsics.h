@@ -1,9 +1,10 @@
 // The portable vector API (Vector128, Vector256 and Vector<T>) as IR.
 #pragma once
 
+#include <optional>
 #include <span>
 
-#include "compiler/ir/ir.h"
+#include "compiler/ir/vector_ops.h"
 
 namespace hearth {
 
@@ -13,6 +14,9 @@ class TypeHandle;
 namespace ir {
 class Builder;
 }
+
+// Empty unless the type is a number that vectors can hold.
+std::optional<ir::Lane> laneOf(TypeHandle type);
 
 // V128 or V256 for Vector128<T>, Vector256<T> and Vector<T>, if the processor accelerates the type and T is a supported
 // element. Void for every other type.

@@ -3,7 +3,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
-#include "compiler/ir/vector_ops.h"
+#include "optimizer/machine_lowering.h"
 
 namespace hearth::optimizer {
 namespace {
@@ -26,13 +26,8 @@ class VectorLowering {
   Value* lower();
 
  private:
-  llvm::Type* elementType(Lane lane) {
-    if (!ir::isFloat(lane)) return builder_.getIntNTy(8 * ir::sizeOf(lane));
-    return lane == Lane::F32 ? builder_.getFloatTy() : builder_.getDoubleTy();
-  }
-  llvm::FixedVectorType* typeOf(Lane lane) {
-    return llvm::FixedVectorType::get(elementType(lane), ir::laneCount(vector_, lane));
-  }
+  llvm::FixedVectorType* typeOf(Lane lane) { return lowerVectorType(builder_, vector_, lane); }
+  llvm::Type* elementType(Lane lane) { return typeOf(lane)->getElementType(); }
   Lane integerLane() const { return ir::signedLane(ir::sizeOf(lane_)); }
   Lane floatLane() const { return ir::floatLane(ir::sizeOf(lane_)); }
   bool isFloat() const { return ir::isFloat(lane_); }
@@ -72,6 +67,7 @@ class VectorLowering {
   Value* shuffle();
   Value* permuteBytes(Value* bytes, Value* indices);
   Value* shift(llvm::Instruction::BinaryOps op);
+  Value* divideIntegers();
   Value* round();
   Value* sum();
   Value* signMask();
@@ -109,10 +105,14 @@ Value* VectorLowering::permuteBytes(Value* bytes, Value* indices) {
   return builder_.CreateSelect(isLower, lower, fromHalf(1));
 }
 
-// Shuffles bytes, whatever the lane. With constant indices, LLVM reduces all this to its best instruction.
+// Shuffles bytes, for nearly every lane. With constant indices, LLVM reduces all this to its best instruction.
 Value* VectorLowering::shuffle() {
   const u32 size = ir::sizeOf(lane_);
   Value* indices = operand(1, integerLane());
+  if (size == 4 && vector_ == ir::Type::V256) {
+    Value* picked = builder_.CreateIntrinsic(Intrinsic::x86_avx2_permd, {}, {operand(0, Lane::I32), indices});
+    return zeroUnlessBelow(indices, count_, picked);
+  }
   llvm::SmallVector<int, 32> lowBytes;
   llvm::SmallVector<u8, 32> withinLane;
   for (u32 byte = 0; byte < ir::sizeOf(vector_); byte++) {
@@ -128,6 +128,21 @@ Value* VectorLowering::shuffle() {
 
 Value* VectorLowering::shift(llvm::Instruction::BinaryOps op) {
   return builder_.CreateBinOp(op, operand(0), splat(builder_.CreateZExtOrTrunc(operands_[1], elementType(lane_))));
+}
+
+// A float with more bits than the integers rounds no quotient up to the next whole number.
+Value* VectorLowering::divideIntegers() {
+  const bool isSmall = ir::sizeOf(lane_) < 4;
+  auto* floats = llvm::FixedVectorType::get(isSmall ? builder_.getFloatTy() : builder_.getDoubleTy(), count_);
+  auto toFloats = [&](size_t index) {
+    return builder_.CreateCast(isSigned() ? llvm::Instruction::SIToFP : llvm::Instruction::UIToFP, operand(index),
+                               floats);
+  };
+  Value* dividend = toFloats(0);
+  Value* quotient = builder_.CreateFDiv(dividend, toFloats(1));
+  if (lane_ == Lane::U32) return builder_.CreateFPToUI(quotient, typeOf(lane_));
+  Value* whole = builder_.CreateFPToSI(quotient, llvm::FixedVectorType::get(builder_.getInt32Ty(), count_));
+  return builder_.CreateTrunc(whole, typeOf(lane_));
 }
 
 Value* VectorLowering::round() {
@@ -169,8 +184,8 @@ Value* VectorLowering::toIntegerNative() {
   // The lowest signed integer counts as not fitting, and comes out right all the same.
   Value* isAbove = builder_.CreateFCmpOGT(floats, llvm::ConstantFP::get(floats->getType(), isSigned() ? -limit : -1));
   Value* isBelow = builder_.CreateFCmpOLT(floats, llvm::ConstantFP::get(floats->getType(), limit));
-  Value* integers = builder_.CreateCast(isSigned() ? llvm::Instruction::FPToSI : llvm::Instruction::FPToUI, floats,
-                                        typeOf(lane_));
+  Value* integers =
+      builder_.CreateCast(isSigned() ? llvm::Instruction::FPToSI : llvm::Instruction::FPToUI, floats, typeOf(lane_));
   const auto otherwise = isSigned() ? llvm::APInt::getSignedMinValue(bits) : llvm::APInt::getAllOnes(bits);
   return builder_.CreateSelect(builder_.CreateAnd(isAbove, isBelow), integers,
                                llvm::ConstantInt::get(typeOf(lane_), otherwise));
@@ -203,7 +218,7 @@ Value* VectorLowering::lower() {
     case VectorOp::Add: return binary(Instruction::Add, Instruction::FAdd);
     case VectorOp::Sub: return binary(Instruction::Sub, Instruction::FSub);
     case VectorOp::Mul: return binary(Instruction::Mul, Instruction::FMul);
-    case VectorOp::Div: return builder_.CreateFDiv(operand(0), operand(1));
+    case VectorOp::Div: return isFloat() ? builder_.CreateFDiv(operand(0), operand(1)) : divideIntegers();
     case VectorOp::AddSaturate: return bySign(Intrinsic::sadd_sat, Intrinsic::uadd_sat);
     case VectorOp::SubSaturate: return bySign(Intrinsic::ssub_sat, Intrinsic::usub_sat);
     case VectorOp::Min: return isFloat() ? choose(CmpInst::FCMP_OLT) : bySign(Intrinsic::smin, Intrinsic::umin);
@@ -221,21 +236,32 @@ Value* VectorLowering::lower() {
     case VectorOp::Narrow: return resize(joined(), ir::sizeOf(lane_) / 2);
     case VectorOp::Widen: return resize(half(operand(0), count_, operation_.detail), ir::sizeOf(lane_) * 2);
     case VectorOp::IntToFloat:
-      return builder_.CreateCast(isSigned() ? Instruction::SIToFP : Instruction::UIToFP, operand(0), typeOf(floatLane()));
+      return builder_.CreateCast(isSigned() ? Instruction::SIToFP : Instruction::UIToFP, operand(0),
+                                 typeOf(floatLane()));
     case VectorOp::FloatToInt:
       return builder_.CreateIntrinsic(isSigned() ? Intrinsic::fptosi_sat : Intrinsic::fptoui_sat,
                                       {typeOf(lane_), typeOf(floatLane())}, {operand(0, floatLane())});
     case VectorOp::FloatToIntNative: return toIntegerNative();
+    case VectorOp::Machine: break;
   }
-  llvm_unreachable("every vector operation has a case");
+  llvm_unreachable("every portable operation has a case");
 }
 
 }  // namespace
 
-Value* lowerVectorOp(llvm::IRBuilderBase& builder, const ir::Instruction& instruction, llvm::ArrayRef<Value*> operands) {
-  Value* result = VectorLowering(builder, instruction, operands).lower();
+llvm::FixedVectorType* lowerVectorType(llvm::IRBuilderBase& builder, ir::Type vector, Lane lane) {
+  llvm::Type* element = builder.getIntNTy(8 * ir::sizeOf(lane));
+  if (ir::isFloat(lane)) element = lane == Lane::F32 ? builder.getFloatTy() : builder.getDoubleTy();
+  return llvm::FixedVectorType::get(element, ir::laneCount(vector, lane));
+}
+
+Value* lowerVectorOp(llvm::IRBuilderBase& builder, const ir::Instruction& instruction,
+                     llvm::ArrayRef<Value*> operands) {
+  const bool isMachine = ir::VectorOperation::decode(instruction.imm).op == VectorOp::Machine;
+  Value* result = isMachine ? lowerMachineOp(builder, instruction, operands)
+                            : VectorLowering(builder, instruction, operands).lower();
   if (!ir::isVector(instruction.type)) return result;
-  return builder.CreateBitCast(result, llvm::FixedVectorType::get(builder.getInt64Ty(), ir::sizeOf(instruction.type) / 8));
+  return builder.CreateBitCast(result, lowerVectorType(builder, instruction.type, Lane::I64));
 }
 
 }  // namespace hearth::optimizer

@@ -5,9 +5,10 @@
 
 #include "compiler/import/arrays.h"
 #include "compiler/import/inliner.h"
+#include "compiler/import/instruction_sets.h"
 #include "compiler/import/join.h"
 #include "compiler/import/objects.h"
-#include "compiler/vector_intrinsics.h"
+#include "compiler/import/vectors.h"
 #include "metadata/flags.h"
 #include "runtime/code_support.h"
 #include "types/core_types.h"
@@ -169,28 +170,6 @@ Result expandActivator(const IntrinsicCall& call) {
   }
   // What a constructor throws would have to be wrapped.
   return tryConstructWithoutThrowing(call.emitter, constructor);
-}
-
-Result expandVector(const IntrinsicCall& call) {
-  std::vector<Value> values;
-  values.reserve(call.arguments.size());
-  for (const Operand& argument : call.arguments) {
-    if (argument.kind == Kind::Struct) {
-      values.push_back(nullptr);
-    } else {
-      values.push_back(argument.kind == Kind::Vector ? argument.value() : call.emitter.scalar(argument));
-    }
-  }
-  Value result = nullptr;
-  if (!expandVectorIntrinsic(call.emitter, call.method, values, result)) return std::nullopt;
-  return result != nullptr ? Emitter::operandOf(call.result(), result) : Operand();
-}
-
-// The instruction-set classes call themselves, and none of them is supported.
-Result expandInstructionSet(const IntrinsicCall& call) {
-  if (call.name == "get_IsSupported") return call.emitter.boolean(false);
-  call.emitter.callAndEndPath(routines::kThrowPlatformNotSupported);
-  return call.emitter.zeroOf(call.result());
 }
 
 using Expander = Result (*)(const IntrinsicCall&);

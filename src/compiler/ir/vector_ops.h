@@ -1,5 +1,5 @@
-// The operations of `Op::Vector`. They are few and portable: compiler/vector_intrinsics.cpp composes the class
-// library's API from them, and both back ends implement exactly what is written here.
+// The operations of `Op::Vector`. They are few and, but for the last, portable: compiler/vector_intrinsics.cpp composes
+// the class library's API from them, and both back ends implement exactly what is written here.
 //
 // A vector value is only bits. Each operation says how it divides them into lanes. Unless noted, its operands and its
 // result are vectors of one size. A "scalar" has the type `scalarTypeOf(lane)`; a small one is truncated on the way in
@@ -37,51 +37,54 @@ constexpr Lane resized(Lane lane, u32 size) {
   return isFloat(lane) ? floatLane(size) : isUnsigned(lane) ? unsignedLane(size) : signedLane(size);
 }
 
-#define HEARTH_VECTOR_OPS(X)                                                                                \
-  X(Build)     /* (a scalar for each lane) */                                                               \
-  X(Broadcast) /* (scalar) */                                                                               \
-  X(Extract)   /* (vector, I32 index in range): a scalar */                                                 \
-  X(Insert)    /* (vector, I32 index in range, scalar) */                                                   \
-  X(Half)      /* (V256): a V128; detail: 0 for the lower, 1 for the upper */                               \
-  X(Join)      /* (V128 lower, V128 upper): a V256 */                                                       \
-  X(Shuffle)   /* (vector, indices): an index is unsigned, and picks zero if it is out of range */          \
-                                                                                                            \
-  X(And)                                                                                                    \
-  X(AndNot) /* a & ~b */                                                                                    \
-  X(Or)                                                                                                     \
-  X(Xor)                                                                                                    \
-  X(ShiftLeft)     /* (integers, I32 count below the lane's width) */                                       \
-  X(ShiftRight)    /* likewise; arithmetic if the lane is signed */                                         \
-  X(ShiftLeftEach) /* (integers, counts): a count is unsigned, and gives zero if it is the width or more */ \
-                                                                                                            \
-  X(Add) /* integers wrap */                                                                                \
-  X(Sub)                                                                                                    \
-  X(Mul)                                                                                                    \
-  X(Div)         /* floats */                                                                               \
-  X(AddSaturate) /* integers */                                                                             \
-  X(SubSaturate) /* integers */                                                                             \
-  X(Min)         /* a < b ? a : b, also for NaN and zeros */                                                \
-  X(Max)         /* a > b ? a : b, likewise */                                                              \
-  X(Abs)         /* signed integers; the lowest stays */                                                    \
-  X(Sqrt)        /* floats */                                                                               \
-  X(Round)       /* floats; detail: a Rounding */                                                           \
-  X(FusedMulAdd) /* (a, b, c): floats; only if the processor has it */                                      \
-  X(Sum)         /* a scalar: the sum of the lower half plus the sum of the upper half, recursively */      \
-                                                                                                            \
-  /* A comparison sets all bits of the lanes where it holds. None holds for NaN. */                         \
-  X(Equal)                                                                                                  \
-  X(Greater)                                                                                                \
-  X(GreaterOrEqual)                                                                                         \
-  X(SignMask) /* an I32 with the top bit of each lane, the first lane in bit 0 */                           \
-                                                                                                            \
-  /* These two name the lane of their operands, and keep its kind of number. */                             \
-  X(Narrow) /* (lower, upper): to lanes of half the size; integers are truncated */                         \
-  X(Widen)  /* half of the lanes, to twice the size; detail: 0 for the lower half, 1 for the upper */       \
-                                                                                                            \
-  /* These three name the integer lane, and convert to or from floats of the same size. */                  \
-  X(IntToFloat)                                                                                             \
-  X(FloatToInt)       /* saturates, and NaN gives 0 */                                                      \
-  X(FloatToIntNative) /* what does not fit gives the lowest signed or the highest unsigned value, as on x86 */
+#define HEARTH_VECTOR_OPS(X)                                                                                   \
+  X(Build)     /* (a scalar for each lane) */                                                                  \
+  X(Broadcast) /* (scalar) */                                                                                  \
+  X(Extract)   /* (vector, I32 index in range): a scalar */                                                    \
+  X(Insert)    /* (vector, I32 index in range, scalar) */                                                      \
+  X(Half)      /* (V256): a V128; detail: 0 for the lower, 1 for the upper */                                  \
+  X(Join)      /* (V128 lower, V128 upper): a V256 */                                                          \
+  X(Shuffle)   /* (vector, indices): an index is unsigned, and picks zero if it is out of range */             \
+                                                                                                               \
+  X(And)                                                                                                       \
+  X(AndNot) /* a & ~b */                                                                                       \
+  X(Or)                                                                                                        \
+  X(Xor)                                                                                                       \
+  X(ShiftLeft)     /* (integers, I32 count below the lane's width) */                                          \
+  X(ShiftRight)    /* likewise; arithmetic if the lane is signed */                                            \
+  X(ShiftLeftEach) /* (integers, counts): a count is unsigned, and gives zero if it is the width or more */    \
+                                                                                                               \
+  X(Add) /* integers wrap */                                                                                   \
+  X(Sub)                                                                                                       \
+  X(Mul)                                                                                                       \
+  X(Div)         /* floats, or integers of at most 32 bits after checks for zero and overflow */               \
+  X(AddSaturate) /* integers */                                                                                \
+  X(SubSaturate) /* integers */                                                                                \
+  X(Min)         /* a < b ? a : b, also for NaN and zeros */                                                   \
+  X(Max)         /* a > b ? a : b, likewise */                                                                 \
+  X(Abs)         /* signed integers; the lowest stays */                                                       \
+  X(Sqrt)        /* floats */                                                                                  \
+  X(Round)       /* floats; detail: a Rounding */                                                              \
+  X(FusedMulAdd) /* (a, b, c): floats; only if the processor has it */                                         \
+  X(Sum)         /* a scalar: the sum of the lower half plus the sum of the upper half, recursively */         \
+                                                                                                               \
+  /* A comparison sets all bits of the lanes where it holds. None holds for NaN. */                            \
+  X(Equal)                                                                                                     \
+  X(Greater)                                                                                                   \
+  X(GreaterOrEqual)                                                                                            \
+  X(SignMask) /* an I32 with the top bit of each lane, the first lane in bit 0 */                              \
+                                                                                                               \
+  /* These two name the lane of their operands, and keep its kind of number. */                                \
+  X(Narrow) /* (lower, upper): to lanes of half the size; integers are truncated */                            \
+  X(Widen)  /* half of the lanes, to twice the size; detail: 0 for the lower half, 1 for the upper */          \
+                                                                                                               \
+  /* These three name the integer lane, and convert to or from floats of the same size. */                     \
+  X(IntToFloat)                                                                                                \
+  X(FloatToInt)       /* saturates, and NaN gives 0 */                                                         \
+  X(FloatToIntNative) /* what does not fit gives the lowest signed or the highest unsigned value, as on x86 */ \
+                                                                                                               \
+  /* One instruction of compiler/intrinsic_table_x64.h. It has an effect exactly if it has no result. */       \
+  X(Machine)
 
 enum class VectorOp : u16 {
 #define HEARTH_VECTOR_ENUMERATOR(name) name,
