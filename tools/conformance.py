@@ -1,6 +1,7 @@
 """Runs a case on a runtime and on `dotnet`, and compares standard output and exit status."""
 
 import difflib
+import itertools
 import json
 import os
 import subprocess
@@ -11,6 +12,8 @@ import cases
 
 MIN_STRESS_COLLECTIONS = 50
 FIRST_STRESS_INTERVAL = 1_000_000
+STATED_OUTPUT = "The right output is:"
+STATED_LINE = "//   "
 COLLECTION_TRACE = "gc: "
 
 
@@ -21,6 +24,7 @@ class Mode:
     debug: bool = False
     environment: dict[str, str] = field(default_factory=dict)
     stress: bool = False
+    first_release: bool = False  # on .NET 10.0.0, whose CoreLib makes other calls than that of later patches
 
 
 MODES = {
@@ -29,6 +33,7 @@ MODES = {
     "baseline": Mode(environment={"HEARTH_TIER": "baseline"}),
     "optimized": Mode(environment={"HEARTH_TIER": "optimized"}),
     "gc-stress": Mode(stress=True),
+    "first-release": Mode(first_release=True),
 }
 
 
@@ -61,6 +66,13 @@ def expected_lines(program: Path, timeout: float) -> list[str]:
     return list(json.loads(kept.read_text()))
 
 
+def stated_lines(case: Path) -> list[str] | None:
+    """For a case that dotnet gets wrong: the indented comment lines after the words in STATED_OUTPUT."""
+    _, found, rest = case.read_text().partition(STATED_OUTPUT + "\n")
+    lines = itertools.takewhile(lambda line: line.startswith(STATED_LINE), rest.splitlines())
+    return [*(line.removeprefix(STATED_LINE) for line in lines), "[exit 0]"] if found else None
+
+
 def difference(expected: list[str], actual: Outcome) -> str | None:
     if actual.lines == expected:
         return None
@@ -88,9 +100,10 @@ def judge(case: Path, runtime: list[str], mode: Mode, timeout: float) -> str | N
     """What is wrong with one run of the case, or None."""
     try:
         program = cases.build(case, mode.debug)
-        expected = expected_lines(program, timeout)
+        expected = stated_lines(case) or expected_lines(program, timeout)
     except RuntimeError as error:
         return str(error)
     if mode.stress:
         return judge_under_stress(runtime, program, expected, timeout)
-    return difference(expected, observe(runtime, program, mode.environment, timeout))
+    framework = {"DOTNET_ROOT": str(cases.installed("first-release"))} if mode.first_release else {}
+    return difference(expected, observe(runtime, program, mode.environment | framework, timeout))
