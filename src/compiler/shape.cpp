@@ -1,12 +1,15 @@
 #include "compiler/shape.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "compiler/vector_intrinsics.h"
 #include "metadata/signature.h"
 #include "support/error.h"
 #include "types/field_desc.h"
+#include "types/method_desc.h"
 #include "types/method_table.h"
+#include "types/module.h"
 #include "types/type_names.h"
 
 namespace hearth {
@@ -46,6 +49,21 @@ Kind kindOf(Type memory) {
     case Type::F64: return Kind::Float64;
     case Type::Void: return Kind::Void;
     default: return Kind::Vector;
+  }
+}
+
+// Of the next type, if that is a reference or a pointer.
+std::optional<Shape> pointerShape(metadata::SignatureReader reader) {
+  reader.skipModifiers();
+  reader.consume(ElementType::GenericInst);
+  switch (reader.peekElementType()) {
+    case ElementType::Class:
+    case ElementType::SzArray:
+    case ElementType::Array: return Shape::reference();
+    case ElementType::ByRef: return Shape::scalar(Type::Ptr);
+    case ElementType::Ptr:
+    case ElementType::FnPtr: return Shape::scalar(Type::I64);
+    default: return std::nullopt;
   }
 }
 
@@ -89,17 +107,15 @@ bool Shape::holdsPointers() const {
 Shape shapeWithoutLoading(FieldDesc* field) {
   metadata::SignatureReader reader(field->signatureBlob());
   reader.readFieldHeader();
-  reader.skipModifiers();
-  reader.consume(ElementType::GenericInst);
-  switch (reader.peekElementType()) {
-    case ElementType::Class:
-    case ElementType::SzArray:
-    case ElementType::Array: return Shape::reference();
-    case ElementType::ByRef: return Shape::scalar(Type::Ptr);
-    case ElementType::Ptr:
-    case ElementType::FnPtr: return Shape::scalar(Type::I64);
-    default: return Shape::of(field->type());
-  }
+  const std::optional<Shape> shape = pointerShape(reader);
+  return shape ? *shape : Shape::of(field->type());
+}
+
+Shape readShapeWithoutLoading(metadata::SignatureReader& reader, MethodDesc* method) {
+  const std::optional<Shape> shape = pointerShape(reader);
+  if (!shape) return Shape::of(method->module()->readType(reader, method->genericContext()));
+  reader.skipType();
+  return *shape;
 }
 
 void Leaves::add(MethodTable* type, u32 offset) {

@@ -9,6 +9,12 @@
 
 namespace hearth {
 
+namespace metadata {
+class SignatureReader;
+}  // namespace metadata
+
+class MethodDesc;
+
 class FieldDesc;
 
 // The types of the evaluation stack. Native integers and unmanaged pointers are Int64.
@@ -62,5 +68,8 @@ class Leaves {
 
 // Leaves a field of a reference or pointer type unloaded, and then has no `type`.
 Shape shapeWithoutLoading(FieldDesc* field);
+
+// Likewise for the next type in the signature of a method.
+Shape readShapeWithoutLoading(metadata::SignatureReader& reader, MethodDesc* method);
 
 }  // namespace hearth

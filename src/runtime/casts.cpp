@@ -75,6 +75,10 @@ MethodDesc* virtualTarget(Object* object, MethodDesc* declared) {
   if (target == nullptr && exact->isDynamicInterfaceCastable() && declared->owner()->isInterface()) {
     target = dynamicImplementation(object, declared);
   }
+  // Code may take an object for one of an unrelated class, and then gets the same slot, as `callvirt` does.
+  if (target == nullptr && !declared->usesDispatchCache() && declared->slot() < exact->slotCount()) {
+    target = fillSlot(exact, declared->slot());
+  }
   if (target == nullptr) raise(ErrorKind::EntryPointNotFound);
   return target;
 }

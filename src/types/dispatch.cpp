@@ -115,6 +115,14 @@ MethodDesc* methodOrRaise(Resolution resolution, MethodTable* type, const Method
 
 MethodDesc* methodInSlot(MethodTable* type, u32 slot) { return occupantOf(type, slot, 0); }
 
+MethodDesc* resolveNonVirtual(MethodDesc* declared) {
+  MethodTable* owner = declared->owner();
+  if (declared->slot() == MethodDesc::kNoSlot || owner->isInterface() || owner->assembly()->isFramework())
+    return declared;
+  MethodDesc* body = explicitOccupant(owner, declared->slot(), TypeDefinition::hashName(declared->name()));
+  return body != nullptr ? complete({Outcome::Found, body}, declared).method : declared;
+}
+
 MethodDesc* resolveVirtual(MethodTable* exact, MethodDesc* declared) {
   return methodOrRaise(resolve(exact, declared->withoutUnboxing()), exact, declared);
 }

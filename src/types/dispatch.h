@@ -20,6 +20,9 @@ MethodDesc* tryResolveVirtual(MethodTable* exact, MethodDesc* declared);
 // The same for reflection, where an abstract method of an abstract class counts as an answer.
 MethodDesc* findImplementation(MethodTable* type, MethodDesc* declared);
 
+// What `call` runs. That is `declared`, unless its own class replaces it by an explicit override.
+MethodDesc* resolveNonVirtual(MethodDesc* declared);
+
 // What fills a vtable slot. It can be abstract if the type is.
 MethodDesc* methodInSlot(MethodTable* type, u32 slot);
 
@@ -29,7 +32,7 @@ MethodDesc* callTargetFor(MethodDesc* implementation);
 // Replaces the placeholder in a slot, and returns what it now holds.
 MethodDesc* fillSlot(MethodTable* type, u32 slot);
 
-// `callTargetFor(resolveVirtual(...))`, through the dispatch cache or the vtable. Null as for `resolveVirtual`.
+// `callTargetFor(resolveVirtual(...))`, through the dispatch cache or the vtable. Null if there is nothing to call.
 MethodDesc* dispatchTarget(MethodTable* exact, MethodDesc* declared);
 
 // For `constrained. type` before a call or `ldftn`:

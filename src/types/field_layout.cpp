@@ -174,7 +174,8 @@ class InstanceLayoutBuilder {
     for (Field& field : fields_) {
       const auto offset = definition_.metadata().fieldOffsetOf(definition_.fields[field.index]);
       if (!offset || *offset > kMaxSize) refuse("a field has no valid offset");
-      field.offset = u64{inherited_.size} + *offset;
+      // dotnet counts the parent twice.
+      field.offset = (u64{inherited_.size} * 2) + *offset;
       end_ = std::max(end_, field.end());
     }
     checkOverlaps(&Field::references);

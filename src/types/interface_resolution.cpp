@@ -4,6 +4,7 @@
 //   2. a public virtual method of its own with that name and signature, if it lists the interface or is the first to
 //      have it;
 //   3. an inherited such method, if it is the first to have the interface.
+// Where several interfaces of a generic class become the same in an instantiation, the first that has an answer wins.
 // If none answers, the most specific default implementation is taken.
 #include "types/interface_resolution.h"
 
@@ -68,36 +69,38 @@ class Search {
     return interface != wanted_ && interface->hasSameDefinition(wanted_) && canCastTo(interface, wanted_);
   }
 
-  MethodDesc* inClass(MethodTable* level, MethodTable* interface) const {
-    MethodDesc* method = explicitOverride(level, interface);
-    return method != nullptr || declared_->isStatic() ? method : implicitOverride(level, interface);
-  }
-
-  MethodDesc* explicitOverride(MethodTable* level, const MethodTable* interface) const {
-    Module* module = level->definition().module;
-    const GenericContext context = level->genericContext();
-    for (const auto& row : level->definition().explicitOverrides()) {
-      if (row.nameHash != nameHash_ || declareMemberParent(module, row.declaration, context) != interface) continue;
-      if (methodOn(interface, module, row.declaration)->token() == declared_->token()) {
-        return declareOverrideBody(level, row.body);
-      }
-    }
-    return nullptr;
-  }
-
-  // Signatures are matched in the generic definition, where `M(T)` and `M(int)` stay apart whatever T becomes.
-  MethodDesc* implicitOverride(MethodTable* level, const MethodTable* interface) const {
-    if (level->isArray() || level->isInterface()) return nullptr;
+  // Methods are matched in the generic definition, where `M(T)` and `M(int)` stay apart whatever T becomes.
+  MethodDesc* inClass(MethodTable* level, const MethodTable* interface) const {
+    if (level->isArray()) return nullptr;
     MethodTable* definition = TypeFactory::declare(level->definition());
     for (MethodTable* open : TypeFactory::interfacesOf(definition)) {
       if (!open->hasSameDefinition(interface) || TypeFactory::substitute(open, level->genericContext()) != interface)
         continue;
-      const bool isInherited = definition->parent() != nullptr && has(definition->parent(), open);
-      for (MethodTable* holder = definition; holder != nullptr; holder = isInherited ? nullptr : holder->parent()) {
-        const auto index = matchingMethod(holder, open);
-        if (index && (!isInherited || TypeFactory::listsInterface(definition, open))) {
-          return level->ancestorWith(holder->definition())->method(*index);
-        }
+      if (const u32 body = explicitOverride(definition, open)) return declareOverrideBody(level, body);
+      if (MethodDesc* method = declared_->isStatic() ? nullptr : implicitOverride(level, open)) return method;
+    }
+    return nullptr;
+  }
+
+  // The token of its body, or zero.
+  u32 explicitOverride(MethodTable* level, const MethodTable* interface) const {
+    Module* module = level->definition().module;
+    const GenericContext context = level->genericContext();
+    for (const auto& row : level->definition().explicitOverrides()) {
+      if (row.nameHash != nameHash_ || declareMemberParent(module, row.declaration, context) != interface) continue;
+      if (methodOn(interface, module, row.declaration)->token() == declared_->token()) return row.body;
+    }
+    return 0;
+  }
+
+  // `open` is an interface of the level's generic definition.
+  MethodDesc* implicitOverride(MethodTable* level, const MethodTable* open) const {
+    MethodTable* definition = TypeFactory::declare(level->definition());
+    const bool isInherited = definition->parent() != nullptr && has(definition->parent(), open);
+    for (MethodTable* holder = definition; holder != nullptr; holder = isInherited ? nullptr : holder->parent()) {
+      const auto index = matchingMethod(holder, open);
+      if (index && (!isInherited || TypeFactory::listsInterface(definition, open))) {
+        return level->ancestorWith(holder->definition())->method(*index);
       }
     }
     return nullptr;
@@ -121,7 +124,8 @@ class Search {
     std::vector<MethodDesc*> candidates;
     for (MethodTable* interface : interfaces) {
       if (interface != target) {
-        if (MethodDesc* method = explicitOverride(interface, target)) candidates.push_back(method);
+        if (const u32 body = explicitOverride(interface, target))
+          candidates.push_back(declareOverrideBody(interface, body));
       } else if (!declared_->isAbstract()) {
         candidates.push_back(target->methodByToken(declared_->token()));
       }

@@ -82,6 +82,7 @@ class MethodDesc : public CallTarget {
     const MethodSignature* known = signature_.load(std::memory_order_acquire);
     return known != nullptr ? *known : loadSignature();
   }
+  bool isSignatureLoaded() const { return signature_.load(std::memory_order_acquire) != nullptr; }
   std::span<const u8> signatureBlob() const;  // empty for array accessors and dynamic methods
   u32 parameterCount() const;                 // without `this`; loads nothing
 

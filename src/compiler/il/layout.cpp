@@ -3,6 +3,41 @@
 #include <algorithm>
 
 namespace hearth::il {
+namespace {
+
+struct Range {
+  u32 start;
+  u32 end;
+
+  bool operator==(const Range&) const = default;
+  [[nodiscard]] bool holds(Range inner) const { return start <= inner.start && inner.end <= end; }
+  [[nodiscard]] bool meets(Range other) const { return start < other.end && other.start < end; }
+};
+
+Range tryOf(const ExceptionClause& clause) { return {clause.tryOffset, clause.tryOffset + clause.tryLength}; }
+
+// With the filter, which lies right before it.
+Range handlerOf(const ExceptionClause& clause) {
+  return {clause.kind == ClauseKind::Filter ? clause.filterOffset : clause.handlerOffset,
+          clause.handlerOffset + clause.handlerLength};
+}
+
+bool liesIn(const ExceptionClause& clause, Range range) {
+  return range.holds(tryOf(clause)) && range.holds(handlerOf(clause));
+}
+
+// Two clauses are apart, or protect the same code, or one lies whole in a part of the other. The table is searched in
+// order, so a clause must precede those that protect it.
+bool fitTogether(const ExceptionClause& earlier, const ExceptionClause& later) {
+  if (liesIn(earlier, tryOf(later)) || liesIn(earlier, handlerOf(later)) || liesIn(later, handlerOf(earlier))) {
+    return true;
+  }
+  return (tryOf(earlier) == tryOf(later) || !tryOf(earlier).meets(tryOf(later))) &&
+         !handlerOf(earlier).meets(handlerOf(later)) && !tryOf(earlier).meets(handlerOf(later)) &&
+         !handlerOf(earlier).meets(tryOf(later));
+}
+
+}  // namespace
 
 Layout::Layout(const MethodBody& body, u32 argumentCount)
     : body(body),
@@ -27,14 +62,21 @@ Layout::Layout(const MethodBody& body, u32 argumentCount)
 
 u32 Layout::variableOf(const Instruction& instruction) const {
   if (instruction.opcode < Opcode::Ldarg || instruction.opcode > Opcode::Stloc) return kNone;
-  return static_cast<u32>(instruction.operand) + (instruction.opcode >= Opcode::Ldloc ? argumentCount : 0);
+  const bool isLocal = instruction.opcode >= Opcode::Ldloc;
+  const u32 index = static_cast<u32>(instruction.operand) + (isLocal ? argumentCount : 0);
+  return index < (isLocal ? variables.size() : argumentCount) ? index : kNone;
 }
 
 u32 Layout::handlerAround(u32 offset) const {
+  u32 innermost = kNone;
   for (u32 index = 0; index < body.clauses.size(); index++) {
-    if (handlerContains(body.clauses[index], offset) || filterContains(body.clauses[index], offset)) return index;
+    const Range handler = handlerOf(body.clauses[index]);
+    if (handler.holds({offset, offset + 1}) &&
+        (innermost == kNone || handlerOf(body.clauses[innermost]).holds(handler))) {
+      innermost = index;
+    }
   }
-  return kNone;
+  return innermost;
 }
 
 u32 Layout::tryAround(u32 offset, u32 first) const {
@@ -53,9 +95,6 @@ void Layout::markStart(i64 offset) {
 void Layout::markClauses() {
   for (const ExceptionClause& clause : body.clauses) {
     if (clause.tryLength == 0 || clause.handlerLength == 0) refuse("a clause is empty");
-    if (tryContains(clause, clause.handlerOffset) || handlerContains(clause, clause.tryOffset)) {
-      refuse("a handler overlaps the code that it protects");
-    }
     markStart(clause.tryOffset);
     markStart(i64{clause.tryOffset} + clause.tryLength);
     markStart(clause.handlerOffset);
@@ -65,6 +104,11 @@ void Layout::markClauses() {
       markStart(clause.filterOffset);
       hasFilters = true;
     }
+    if (tryOf(clause).meets(handlerOf(clause))) refuse("a handler overlaps the code that it protects");
+    if (handlerOf(clause).start == 0) refuse("the code begins with a handler");
+    for (const ExceptionClause* earlier = body.clauses.data(); earlier != &clause; earlier++) {
+      if (!fitTogether(*earlier, clause)) refuse("clauses overlap, or an outer one precedes an inner one");
+    }
   }
 }
 
@@ -72,7 +116,6 @@ void Layout::noteInstruction(const Instruction& instruction) {
   using enum Opcode;
   const Opcode opcode = instruction.opcode;
   if (const u32 index = variableOf(instruction); index != kNone) {
-    if (index >= (opcode >= Ldloc ? variables.size() : argumentCount)) refuse("no such variable");
     VariableUse& use = variables[index];
     use.stores += opcode == Starg || opcode == Stloc ? 1 : 0;
     use.isAddressTaken |= opcode == Ldarga || opcode == Ldloca;
@@ -81,6 +124,8 @@ void Layout::noteInstruction(const Instruction& instruction) {
                           });
     return;
   }
+  // A filter is not read until an exception reaches it.
+  if (opcode == Localloc && handlerAround(instruction.offset) != kNone) refuse("localloc inside a handler or filter");
   canReturn |= opcode == Ret || opcode == Jmp;
   needsOwnFrame |= opcode == Localloc || opcode == Jmp || opcode == Arglist;
   const u32 targets = instruction.targetCount();
@@ -110,7 +155,10 @@ void Layout::linkBlocks() {
     const Instruction last = decode(body.il, block.last);
     block.returns = last.opcode == Opcode::Ret || last.opcode == Opcode::Jmp;
     // Code that falls off the end is refused only if it can be reached.
-    if (last.fallsThrough() && block.end < body.il.size()) blocks[blockAt(block.end)].predecessors++;
+    if (last.fallsThrough() && block.end < body.il.size()) {
+      checkEdge(last, block.end);
+      blocks[blockAt(block.end)].predecessors++;
+    }
     for (u32 index = 0; index < last.targetCount(); index++) {
       const auto offset = static_cast<u32>(last.target(index));
       if (blockAt(offset) == kNone) refuse("a branch goes to the end of the code");
@@ -139,6 +187,14 @@ void Layout::checkEdge(const Instruction& from, u32 to) const {
     }
     if (from.opcode != Opcode::Leave && tryContains(clause, from.offset) && !tryContains(clause, to)) {
       refuse("a branch leaves a protected region");
+    }
+    // A catch may resume anywhere in the code that it protects.
+    auto resumes = [&](const ExceptionClause& other) {
+      return tryOf(other) == tryOf(clause) && handlerContains(other, from.offset);
+    };
+    if (to != clause.tryOffset && tryContains(clause, to) && !tryContains(clause, from.offset) &&
+        std::ranges::none_of(body.clauses, resumes)) {
+      refuse("a branch enters the middle of a protected region");
     }
   }
 }

@@ -1,5 +1,5 @@
 // What one pass over a method's IL tells: its blocks and loops, and how it uses its variables. Making a layout checks
-// the instructions, the variable numbers, the clauses and the branch targets, and raises InvalidProgram.
+// the instructions, the clauses and the edges between blocks, and raises InvalidProgram.
 #pragma once
 
 #include <span>
@@ -60,7 +60,7 @@ class Layout {
 
   [[nodiscard]] u32 blockAt(u32 offset) const { return blockAt_[offset]; }
 
-  // The arguments come first, then the locals. kNone if the instruction names no variable.
+  // The arguments come first, then the locals. kNone if the instruction names no variable that exists.
   [[nodiscard]] u32 variableOf(const Instruction& instruction) const;
 
   // The innermost clause whose handler or filter holds the offset, or kNone.

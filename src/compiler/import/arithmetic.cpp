@@ -256,10 +256,13 @@ Value emitComparison(Emitter& emitter, Opcode opcode, const Operand& left, const
   const bool isSigned = condition >= Condition::Lt && condition <= Condition::Ge;
   const bool arePointers = !left.isInteger() && !left.isFloat() && !right.isInteger() && !right.isFloat();
   const Type type = arePointers && !isSigned ? Type::Ptr : commonType(left, right);
-  // Of the unsigned comparisons, dotnet zero-extends for the branches alone.
-  const bool zeroExtends = opcode >= Opcode::BneUn && opcode <= Opcode::BltUn;
-  Value first = widen(emitter, type, left, zeroExtends);
-  return emitter.compare(condition, first, widen(emitter, type, right, zeroExtends));
+  // Of the unsigned comparisons, dotnet zero-extends for the branches alone, and never a constant.
+  const bool isUnsignedBranch = opcode >= Opcode::BneUn && opcode <= Opcode::BltUn;
+  auto widened = [&](const Operand& operand) {
+    return widen(emitter, type, operand, isUnsignedBranch && operand.isInteger() && !operand.value()->isConst());
+  };
+  Value first = widened(left);
+  return emitter.compare(condition, first, widened(right));
 }
 
 Value emitIsTrue(Emitter& emitter, const Operand& operand) {

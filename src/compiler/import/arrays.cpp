@@ -116,6 +116,7 @@ Operand construct(Emitter& emitter, MethodTable* type, std::span<const Operand> 
 
 Operand emitNewArray(Emitter& emitter, TypeHandle element, const Operand& length) {
   if (!length.isInteger()) il::refuse("a length is no integer");
+  if (element.isVoid()) il::refuse("an array of void is made");
   MethodTable* type = arrayOf(element);
   Value array = emitter.emit(Op::NewArray, Type::Ptr, {emitter.typeSymbol(type), emitter.scalarAs(Type::I64, length)},
                              type->componentSize());

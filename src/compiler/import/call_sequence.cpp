@@ -4,10 +4,12 @@
 
 #include "compiler/il/instruction.h"
 #include "compiler/import/objects.h"
+#include "metadata/signature.h"
 #include "runtime/code_support.h"
 #include "runtime/code_thread_state.h"
 #include "support/error.h"
 #include "types/method_desc.h"
+#include "types/module.h"
 
 namespace hearth {
 namespace {
@@ -125,19 +127,34 @@ std::vector<Value> emitMachineCall(Emitter& emitter, const Callee& callee, const
   return results;
 }
 
+[[noreturn]] void refuseVarArg() { raise(ErrorKind::InvalidProgram, "Vararg calling convention not supported."); }
+
+void addParameter(CallShapes& shapes, const Shape& shape) {
+  if (shape.kind == Kind::Void) il::refuse("a parameter of type void");
+  shapes.parameters.push_back(shape);
+}
+
+CallShapes readShapes(MethodDesc* method, const Shape& self) {
+  metadata::SignatureReader reader(method->signatureBlob());
+  const metadata::MethodSignatureHeader header = reader.readMethodHeader();
+  if (header.kind() == metadata::SignatureKind::VarArg) refuseVarArg();
+  CallShapes shapes;
+  shapes.result = Shape::of(method->module()->readType(reader, method->genericContext()));
+  shapes.parameters.reserve(header.parameterCount + 1);
+  if (header.hasThis() && !header.hasExplicitThis()) shapes.parameters.push_back(self);
+  for (u32 index = 0; index < header.parameterCount; index++)
+    addParameter(shapes, readShapeWithoutLoading(reader, method));
+  return shapes;
+}
+
 }  // namespace
 
 CallShapes CallShapes::of(const MethodSignature& signature, const Shape& self) {
-  if (signature.convention == CallingConvention::VarArg) {
-    raise(ErrorKind::InvalidProgram, "Vararg calling convention not supported.");
-  }
+  if (signature.convention == CallingConvention::VarArg) refuseVarArg();
   CallShapes shapes;
   shapes.parameters.reserve(signature.parameters.size() + 1);
   if (signature.hasThis && !signature.explicitThis) shapes.parameters.push_back(self);
-  for (const TypeHandle type : signature.parameters) {
-    shapes.parameters.push_back(Shape::of(type));
-    if (shapes.parameters.back().kind == Kind::Void) il::refuse("a parameter of type void");
-  }
+  for (const TypeHandle type : signature.parameters) addParameter(shapes, Shape::of(type));
   shapes.result = Shape::of(signature.returnType);
   if (signature.isUnmanaged()) shapes.convention = Convention::Native;
   return shapes;
@@ -147,12 +164,18 @@ CallShapes CallShapes::of(MethodDesc* method) {
   // The `this` of an SZArrayHelper is really an array.
   const bool isUntyped = method->kind() == MethodKind::Unboxing ||
                          (method->owner()->isCoreLib() && method->owner()->name() == "SZArrayHelper");
-  CallShapes shapes = of(method->signature(), isUntyped ? Shape::reference() : Shape::self(method->owner()));
+  const Shape self = isUntyped ? Shape::reference() : Shape::self(method->owner());
+  CallShapes shapes = method->isSignatureLoaded() ? of(method->signature(), self) : readShapes(method, self);
   const bool isCallback = method->kind() == MethodKind::Dynamic
                               ? method->signature().isUnmanaged()
                               : method->isStatic() && method->isUnmanagedCallersOnly();
   shapes.convention = isCallback ? Convention::Native : Convention::Managed;
   return shapes;
+}
+
+CallShapes CallShapes::within(MethodDesc* method) {
+  method->signature();
+  return of(method);
 }
 
 Operand emitCallSequence(Emitter& emitter, const Callee& wanted, const CallShapes& shapes,

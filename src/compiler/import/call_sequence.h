@@ -11,7 +11,11 @@
 namespace hearth {
 
 struct CallShapes {
+  // For a caller, which like dotnet loads no type of a parameter that is a reference or a pointer: the call may never
+  // be made, and the type's assembly may be missing. Such a parameter may have no `type`.
   static CallShapes of(MethodDesc* method);
+  // For the method itself, which loads them.
+  static CallShapes within(MethodDesc* method);
   static CallShapes of(const MethodSignature& signature, const Shape& self);
 
   std::vector<Shape> parameters;  // with `this`

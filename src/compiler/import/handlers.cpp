@@ -173,12 +173,12 @@ void MethodImporter::finishCleanups() {
 }
 
 void MethodImporter::importRethrow(u32 offset) {
-  for (u32 index = 0; index < clauses_.size(); index++) {
-    if (il::isCleanup(body_.clauses[index]) || !il::handlerContains(body_.clauses[index], offset)) continue;
-    emitter_.callAndEndPath(routines::kRethrow, {emitter_.loadScalar(Type::Ptr, clauses_[index].exception)});
-    return;
+  u32 index = layout_.handlerAround(offset);
+  while (index != kNone && il::isCleanup(body_.clauses[index])) {
+    index = layout_.handlerAround(body_.clauses[index].tryOffset);
   }
-  il::refuse("rethrow outside a catch");
+  if (index == kNone || !il::handlerContains(body_.clauses[index], offset)) il::refuse("rethrow outside a catch");
+  emitter_.callAndEndPath(routines::kRethrow, {emitter_.loadScalar(Type::Ptr, clauses_[index].exception)});
 }
 
 void MethodImporter::importFilter(u32 clause) {

@@ -14,6 +14,7 @@
 #include "types/core_types.h"
 #include "types/dispatch.h"
 #include "types/field_desc.h"
+#include "types/load_errors.h"
 #include "types/members.h"
 #include "types/method_desc.h"
 #include "types/type_names.h"
@@ -86,7 +87,7 @@ void MethodImporter::checkAccessTo(Target target) {
 
 TypeHandle MethodImporter::resolveType(const il::Instruction& instruction) {
   const TypeHandle type = emitter_.view.resolveType(*body_.scope, instruction.token());
-  if (type.isOpen()) il::refuse("code uses an open generic type");
+  if (type.isOpen()) refuseType(typeName(type), type.module(), "code uses it without type arguments");
   checkAccessTo(type);
   return type;
 }
@@ -137,18 +138,20 @@ void MethodImporter::importInstruction(const il::Instruction& instruction) {
 
 bool MethodImporter::importStackInstruction(const il::Instruction& instruction) {
   const i64 operand = instruction.operand;
+  const u32 variable = layout_.variableOf(instruction);
+  if (variable == kNone && isBetween(instruction.opcode, Opcode::Ldarg, Opcode::Stloc)) il::refuse("no such variable");
   switch (instruction.opcode) {
     case Opcode::Nop:
     case Opcode::Break: break;
     case Opcode::Ldarg:
-    case Opcode::Ldloc: push(loadVariable(layout_.variableOf(instruction))); break;
+    case Opcode::Ldloc: push(loadVariable(variable)); break;
     case Opcode::Ldarga:
-    case Opcode::Ldloca: push(Operand::byRef(variables_[layout_.variableOf(instruction)].home)); break;
+    case Opcode::Ldloca: push(Operand::byRef(variables_[variable].home)); break;
     case Opcode::Starg:
     case Opcode::Stloc: {
       const Operand value = pop();
       ownStack();
-      storeVariable(layout_.variableOf(instruction), value);
+      storeVariable(variable, value);
       break;
     }
     case Opcode::Ldnull: push(Operand::reference(emitter_.null())); break;
@@ -165,8 +168,10 @@ bool MethodImporter::importStackInstruction(const il::Instruction& instruction) 
       break;
     }
     case Opcode::Pop: {
+      const Operand top = popPending();
+      if (top.pending == Operand::Pending::Box && top.subject.isByRefLike()) il::refuse("a byref-like value is boxed");
       // A load whose value is dropped is there for its null check.
-      const Value dropped = popPending().value();
+      const Value dropped = top.value();
       if (dropped != nullptr && dropped->has(ir::kMayFault)) dropped->flags |= ir::kVolatile;
       break;
     }
@@ -233,7 +238,7 @@ void MethodImporter::importCall(const il::Instruction& instruction) {
   } else if (instruction.opcode == Opcode::Callvirt) {
     push(emitVirtualCall(emitter_, method, arguments, hints));
   } else {
-    push(emitCall(emitter_, method, arguments, hints));
+    push(emitCall(emitter_, resolveNonVirtual(method), arguments, hints));
   }
 }
 
@@ -353,6 +358,7 @@ bool MethodImporter::importObjectInstruction(const il::Instruction& instruction)
     case Opcode::Ldftn: {
       MethodDesc* method = resolveMethod(instruction);
       MethodDesc* implementation = prefixes_.constrained ? resolveConstrained(prefixes_.constrained, method) : nullptr;
+      if (implementation == nullptr && method->isAbstract()) raise(ErrorKind::BadImageFormat, "Bad IL format.");
       push(emitFunctionPointer(emitter_, implementation != nullptr ? implementation : method));
       break;
     }
@@ -399,7 +405,7 @@ void MethodImporter::importFieldAccess(const il::Instruction& instruction) {
     value = emitter_.owned(value);
     place = emitStaticPlace(emitter_, field);
   } else if (owner.kind == Kind::Void) {
-    raise(ErrorKind::MissingField, "Field not found: '{}'.", fieldName(field));
+    il::refuse("an instance field is used as a static one");
   } else if (!field->owner()->isValueType() || owner.kind == Kind::Reference) {
     place = emitter_.fieldsOf(owner).plus(field->offset());
   } else {
@@ -423,7 +429,6 @@ void MethodImporter::importFieldAccess(const il::Instruction& instruction) {
 void MethodImporter::importLocalAllocation() {
   const Operand size = pop();
   if (!size.isInteger() || !stack_.empty()) il::refuse("localloc needs an integer, and nothing else on the stack");
-  if (layout_.handlerAround(layout_.blocks[current_].start) != kNone) il::refuse("localloc inside a handler");
   Value bytes = emitConversion(emitter_, Opcode::ConvU, size).value();
   const bool isFixed =
       bytes->isConst() && bytes->imm > 0 && bytes->imm <= kMaxSlotAllocation && layout_.blocks[current_].loop == kNone;

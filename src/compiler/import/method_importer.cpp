@@ -53,7 +53,7 @@ MethodImporter::MethodImporter(Emitter& emitter, MethodDesc* method, const il::L
       layout_(layout),
       body_(layout.body),
       scope_(emitter, method),
-      shapes_(CallShapes::of(method)),
+      shapes_(CallShapes::within(method)),
       isColdCall_(emitter.block()->cold),
       blocks_(layout.blocks.size()),
       clauses_(body_.clauses.size()),
@@ -156,7 +156,7 @@ void MethodImporter::bindArguments(std::span<const Operand> arguments) {
       variable.home = argument.place;
     } else if ((emitter_.isOptimizing() || scope_.isInlined()) && argument.kind != Kind::Struct && !variable.isShared &&
                !layout_.variables[index].mayChange()) {
-      variable.fixed = argument;
+      variable.fixed = argument.kind == Kind::Reference ? emitter_.coerce(variable.shape, argument) : argument;
     } else {
       emitter_.storeValue(variable.shape, variable.home, argument);
     }
