@@ -33,6 +33,18 @@ void checkShape(const TypeDefinition& type) {
   }
 }
 
+// Once `!0` has been replaced by an interface, nothing would show that it was a parameter.
+void checkInterfacesAreNamed(const TypeDefinition& type) {
+  const metadata::Metadata& tables = type.metadata();
+  for (const Token row : tables.interfaceImplsOf(type.token)) {
+    const Token interface = tables.interfaceImpl(row).interfaceType();
+    if (metadata::tableOf(interface) == Table::TypeSpec &&
+        SignatureReader(tables.typeSpec(interface).signature()).consume(ElementType::Var)) {
+      refuseType(type, "it implements one of its generic parameters");
+    }
+  }
+}
+
 void checkMethods(const TypeDefinition& type) {
   for (const Token method : type.methods) {
     const u32 flags = type.metadata().methodDef(method).implFlags();
@@ -66,6 +78,14 @@ void checkStatics(const TypeDefinition& type) {
       refuseType(type, "a static field cannot be a byref or byref-like");
     }
   }
+}
+
+bool isConstrainedByType(const metadata::Metadata& tables, Token parameter) {
+  return std::ranges::any_of(tables.constraintsOf(parameter), [&](Token row) {
+    const Token constraint = tables.genericParamConstraint(row).constraint();
+    return metadata::tableOf(constraint) == Table::TypeSpec ||
+           tables.typeNameOf(constraint) != metadata::TypeName{"System", "Object"};
+  });
 }
 
 // Follows the constraints that name another parameter of the type. A chain longer than their number is a circle.
@@ -156,18 +176,12 @@ void checkOverrideConstraints(const TypeDefinition& type, Token method, const me
   if (SignatureReader(tables.signatureOf(method)).readMethodHeader().genericParameterCount == 0) return;
   const metadata::TokenList ours = tables.genericParamsOf(method);
   const metadata::TokenList theirs = baseTables.genericParamsOf(overridden);
-  const auto narrows = [&](Token row) {
-    const Token constraint = tables.genericParamConstraint(row).constraint();
-    return metadata::tableOf(constraint) == Table::TypeSpec ||
-           tables.typeNameOf(constraint) != metadata::TypeName{"System", "Object"};
-  };
   for (u32 i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
     // What a constraint by type implies cannot be known without loading it.
-    if (!baseTables.constraintsOf(theirs[i]).empty()) continue;
+    if (isConstrainedByType(baseTables, theirs[i])) continue;
     const u32 granted = baseTables.genericParam(theirs[i]).flags();
     if ((granted & GenericParamFlags::kNotNullableValueType) != 0) continue;
-    if ((tables.genericParam(ours[i]).flags() & kDemands & ~granted) != 0 ||
-        std::ranges::any_of(tables.constraintsOf(ours[i]), narrows)) {
+    if ((tables.genericParam(ours[i]).flags() & kDemands & ~granted) != 0 || isConstrainedByType(tables, ours[i])) {
       refuseType(type, "an override has a constraint that the overridden method has not");
     }
   }
@@ -179,6 +193,7 @@ void validateMembers(MethodTable* type) {
   checkMethods(definition);
   checkStatics(definition);
   if (definition.parameters.empty()) return;
+  checkInterfacesAreNamed(definition);
   ConstraintChains chains(definition);
   for (u32 index = 0; index < definition.parameters.size(); ++index) chains.check(index, 0);
   if (!definition.hasVariance) return;

@@ -1,7 +1,8 @@
 #include "types/type_validation.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <map>
+#include <variant>
 #include <vector>
 
 #include "support/error.h"
@@ -64,10 +65,42 @@ bool canStandFor(const MethodDesc* body, const MethodDesc* declaration) {
          std::ranges::equal(given.view().subspan(1), wanted.view().subspan(1));
 }
 
+// Two rows may not give different bodies to one method, nor may one row replace the body of another.
+class OverrideConflicts {
+ public:
+  explicit OverrideConflicts(MethodTable* type) : type_(type) {}
+
+  void add(const MethodDesc* declaration, const MethodDesc* body) {
+    const bool hasSlot = !declaration->owner()->isInterface();
+    // A generic type may override a method of I<T> and of I<U>, which are the same in some instantiations.
+    if (!hasSlot && type_->isGeneric()) return;
+    const Key key = hasSlot ? Key(declaration->slot()) : Key(declaration);
+    if (bodies_.try_emplace(key, body).first->second != body) {
+      refuseType(type_->definition(), "it overrides one method twice");
+    }
+    if (hasSlot && declaration->owner() == type_ && declaration != body) replaced_.push_back(declaration);
+  }
+
+  void finish() const {
+    for (const MethodDesc* method : replaced_) {
+      const auto fillsSlot = [&](const auto& entry) { return entry.first.index() == 0 && entry.second == method; };
+      if (std::ranges::any_of(bodies_, fillsSlot)) {
+        refuseType(type_->definition(), "it overrides the body of one of its own explicit overrides");
+      }
+    }
+  }
+
+ private:
+  using Key = std::variant<u32, const MethodDesc*>;  // a slot, or a method of an interface
+
+  MethodTable* type_;
+  std::map<Key, const MethodDesc*> bodies_;
+  std::vector<const MethodDesc*> replaced_;
+};
+
 void checkExplicitOverrides(MethodTable* type) {
   TypeDefinition& definition = type->definition();
-  // A generic type may override a method of I<T> and of I<U>, which are the same in some instantiations.
-  std::unordered_map<const MethodDesc*, const MethodDesc*> bodies;
+  OverrideConflicts conflicts(type);
   for (const auto& row : definition.explicitOverrides()) {
     const MethodDesc* declaration = declareMethod(definition.module, row.declaration, type->genericContext());
     const MethodDesc* body = declareOverrideBody(type, row.body);
@@ -84,10 +117,9 @@ void checkExplicitOverrides(MethodTable* type) {
     if (body->module() == definition.module) {
       checkOverrideConstraints(definition, body->token(), declaration->module()->metadata(), declaration->token());
     }
-    if (!type->isGeneric() && bodies.try_emplace(declaration, body).first->second != body) {
-      refuseType(definition, "it overrides one method twice");
-    }
+    conflicts.add(declaration, body);
   }
+  conflicts.finish();
 }
 
 void checkAbstractMethodsAreOverridden(MethodTable* type) {
@@ -112,8 +144,11 @@ void checkInterfacesAreImplemented(MethodTable* type) {
       const u32 flags = interface->definition().methodRow(index).flags();
       if ((flags & MethodFlags::kAbstract) == 0 || (flags & MethodFlags::kFinal) != 0) continue;
       MethodDesc* method = interface->method(index);
-      if (findInterfaceImplementation(type, method).outcome == Resolution::Outcome::Missing) {
-        refuseUnimplemented(type, method->name());
+      const Resolution found = findInterfaceImplementation(type, method);
+      if (found.outcome == Resolution::Outcome::Missing) refuseUnimplemented(type, method->name());
+      if (found.method != nullptr && found.method->isGeneric() && found.method->module() == type->module()) {
+        checkOverrideConstraints(type->definition(), found.method->token(), interface->module()->metadata(),
+                                 method->token());
       }
     }
   }

@@ -7,6 +7,7 @@ using System.Reflection.Emit;
 using static System.Reflection.Emit.OpCodes;
 
 public interface IShape { int Sides(); }
+public interface IAny { void Any<T>(); }
 public abstract class Base { public abstract int Value(); public virtual void Open() { } public void Plain() { } internal virtual void Inner() { } public virtual void Any<T>() { } }
 
 static class Program
@@ -111,12 +112,25 @@ static class Program
         Invalid("overridden twice", null, t => { foreach (string name in new[] { "A", "B" }) t.DefineMethodOverride(Method(t, name, Virtual, typeof(int), [], il => il.Emit(Ldc_I4_0)), typeof(object).GetMethod("GetHashCode")); });
         Invalid("override of a plain method", typeof(Base), t => t.DefineMethodOverride(Method(t, "X", Virtual, null, [], il => { }), typeof(Base).GetMethod("Plain")), Public | TypeAttributes.Abstract);
         Invalid("override of an internal method", typeof(Base), t => Method(t, "Inner", Virtual, null, [], il => { }), Public | TypeAttributes.Abstract);
-        Invalid("override adds a constraint", typeof(Base), t =>
+        void Constrained(TypeBuilder type)
         {
-            MethodBuilder any = t.DefineMethod("Any", Virtual);
+            MethodBuilder any = type.DefineMethod("Any", Virtual);
             any.DefineGenericParameters("T")[0].SetGenericParameterAttributes(GenericParameterAttributes.ReferenceTypeConstraint);
             any.GetILGenerator().Emit(Ret);
-        }, Public | TypeAttributes.Abstract);
+        }
+        Invalid("override adds a constraint", typeof(Base), Constrained, Public | TypeAttributes.Abstract);
+        Invalid("implementation adds a constraint", null, t => { t.AddInterfaceImplementation(typeof(IAny)); Constrained(t); });
+        Invalid("one slot overridden twice", typeof(Exception), t =>
+        {
+            foreach (Type owner in new[] { typeof(object), typeof(Exception) })
+                t.DefineMethodOverride(Method(t, owner.Name, Virtual, typeof(string), [], il => il.Emit(Ldnull)), owner.GetMethod("ToString"));
+        });
+        Invalid("override of an override", null, t =>
+        {
+            MethodBuilder first = Method(t, "First", Virtual, typeof(string), [], il => il.Emit(Ldnull));
+            t.DefineMethodOverride(first, typeof(object).GetMethod("ToString"));
+            t.DefineMethodOverride(Method(t, "Second", Virtual, typeof(string), [], il => il.Emit(Ldnull)), first);
+        });
         Invalid("unlisted interface", null, t => t.DefineMethodOverride(Method(t, "X", Virtual, typeof(int), [], il => il.Emit(Ldc_I4_0)), typeof(IShape).GetMethod("Sides")));
         Invalid("contains itself", typeof(ValueType), t => t.DefineField("Self", t, FieldAttributes.Public), Struct);
         Invalid("struct is not sealed", typeof(ValueType), t => { });
