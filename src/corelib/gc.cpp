@@ -1,4 +1,6 @@
 // System.GC: collections, finalization and allocation. gc_statistics.cpp and gc_settings.cpp have the rest.
+#include <algorithm>
+
 #include "corelib/bindings.h"
 #include "corelib/gc_settings.h"
 #include "corelib/qcall.h"
@@ -37,6 +39,9 @@ void collectWithFlags(i32 generation, i32 flags) {
 // The public overloads are replaced, because their frames would lie over those that the caller has just left, and stale
 // references there would keep objects alive. Unusual arguments still go through CoreLib's checks.
 void collectInMode(i32 generation, CollectionMode mode, bool isBlocking, bool isCompacting) {
+  if (generation >= 0 && mode == CollectionMode::Optimized &&
+      !gc::isCollectionNear(std::min(generation, gc::kMaxGeneration)))
+    return;
   if (generation >= 0 && mode >= CollectionMode::Default && mode < CollectionMode::Aggressive)
     return collect(generation);
   validatingCollect.call(generation, mode, isBlocking, isCompacting, false);
@@ -56,7 +61,11 @@ const void* nextFinalizableObject(ObjectHandleOnStack result) {
 // Nothing moves, so a pinned array is an ordinary one.
 void allocateNewArray(MethodTable* arrayType, i32 length, i32 flags, ObjectHandleOnStack result) {
   constexpr i32 kZeroingOptional = 0x10;
-  result.set((flags & kZeroingOptional) != 0 ? newUninitializedArray(arrayType, length) : newArray(arrayType, length));
+  constexpr i32 kPinned = 0x40;
+  Array* array =
+      (flags & kZeroingOptional) != 0 ? newUninitializedArray(arrayType, length) : newArray(arrayType, length);
+  if ((flags & kPinned) != 0) gc::reportAsOld(array);
+  result.set(array);
 }
 
 [[noreturn]] void refuseFrozenSegments() {

@@ -71,7 +71,10 @@ enum class StartStatus : i32 { Succeeded, NotEnoughMemory, AmountTooLarge, Alrea
 
 StartStatus startRegion(i64 bytes, Bool32 /*isLargePartKnown*/, i64 /*largeBytes*/, Bool32 avoidsFullCollection) {
   const LockGuard guard(regionLock);
-  if (isRegionActive()) return StartStatus::AlreadyInProgress;
+  if (isRegionActive()) {
+    region.reset();  // as dotnet does
+    return StartStatus::AlreadyInProgress;
+  }
   if (!avoidsFullCollection) gc::collect();
   if (gc::usedBytes() + bytes > gc::availableMemory()) return StartStatus::NotEnoughMemory;
   gc::reserveAllocation(bytes);

@@ -38,15 +38,15 @@ i32 pausedHundredthsOfPercent() noexcept {
   return all.elapsedNanoseconds == 0 ? 0 : static_cast<i32>(all.pauseNanoseconds * 10'000 / all.elapsedNanoseconds);
 }
 
-// Whatever survives is reported in generation 2, since the heap has only young and old.
+// All holes count towards generation 2.
 void getMemoryInfo(Object* data, CollectionKind kind) {
   const auto set = [&]<typename T>(const char* name, T value) { NamedField<T>(name).set(data, value); };
   const gc::CollectionRecord record = lastCollection(kind);
-  const u64 available = gc::availableMemory();
-  set("_highMemoryLoadThresholdBytes", available / 100 * kHighMemoryLoadPercent);
-  set("_totalAvailableMemoryBytes", available);
+  set("_highMemoryLoadThresholdBytes",
+      gc::containerMemoryLimit().value_or(gc::physicalMemory()) * kHighMemoryLoadPercent / 100);
+  set("_totalAvailableMemoryBytes", gc::availableMemory());
   if (record.index == 0) return;
-  const u64 heapBytes = record.bytesAfter + record.fragmentedBytes;
+  const u64 heapBytes = record.after.total() + record.fragmentedBytes;
   set("_memoryLoadBytes", gc::memoryLoad());
   set("_heapSizeBytes", heapBytes);
   set("_fragmentedBytes", record.fragmentedBytes);
@@ -56,9 +56,12 @@ void getMemoryInfo(Object* data, CollectionKind kind) {
   set("_index", record.index);
   set("_generation", record.generation);
   set("_pauseTimePercentage", pausedHundredthsOfPercent());
-  set("_generationInfo0", GenerationInfo{record.youngBytesBefore, 0, 0, 0});
-  set("_generationInfo2",
-      GenerationInfo{record.bytesBefore - record.youngBytesBefore, 0, heapBytes, record.fragmentedBytes});
+  const auto& [before, largeBefore] = record.before;
+  const auto& [after, largeAfter] = record.after;
+  set("_generationInfo0", GenerationInfo{before[0], 0, after[0], 0});
+  set("_generationInfo1", GenerationInfo{before[1], 0, after[1], 0});
+  set("_generationInfo2", GenerationInfo{before[2], 0, after[2] + record.fragmentedBytes, record.fragmentedBytes});
+  set("_generationInfo3", GenerationInfo{largeBefore, 0, largeAfter, 0});
   set("_pauseDuration0", record.pauseNanoseconds / kNanosecondsPerTick);
 }
 
@@ -69,7 +72,9 @@ i32 collectionCount(i32 generation, i32 wantsBackground) noexcept {
 }
 
 u64 generationSize(i32 generation) noexcept {
-  return generation == gc::kMaxGeneration ? lastCollection().bytesAfter : 0;
+  const gc::GenerationSizes sizes = lastCollection().after;
+  if (generation <= gc::kMaxGeneration) return sizes.generations[generation];
+  return generation == gc::kMaxGeneration + 1 ? sizes.large : 0;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "gc/collection.h"
 
+#include <limits>
 #include <vector>
 
 #include "gc/heap_walk.h"
@@ -20,10 +21,17 @@ std::vector<Object*> objectsAtRisk(const World& world, bool isMinor) {
   return objects;
 }
 
+// A string has its length where an array has.
+size_t unpaddedSizeOf(const Object* object) {
+  const MethodTable* type = object->methodTable();
+  if (!type->hasComponentSize()) return type->baseSize();
+  return type->baseSize() + size_t{type->componentSize()} * static_cast<const Array*>(object)->length();
+}
+
 std::vector<Object*> oldestGeneration() {
   std::vector<Object*> objects;
   forEachMarkedObject([&](Object* object) {
-    if (generationOf(object) == kMaxGeneration) objects.push_back(object);
+    if (generationOf(object) >= kMaxGeneration) objects.push_back(object);
   });
   return objects;
 }
@@ -74,6 +82,7 @@ CollectionResult runCollection(World& world, const CollectionPlan& plan) {
   visitFinalizerQueue(marker);
   markAllReachable(marker, tracesContexts);
   clearShortWeakHandles(marker);
+  const u64 reachableBytes = marker.markedBytes();
   const size_t queuedFinalizers = queueDeadFinalizables(marker);
   if (queuedFinalizers != 0) markAllReachable(marker, tracesContexts);
   clearLongWeakHandles(marker);
@@ -87,15 +96,26 @@ CollectionResult runCollection(World& world, const CollectionPlan& plan) {
   holdInterruptedBuffers(world);
   isMinor ? heap.sweepYoung() : heap.sweepAll();
   rememberSmallObjects(stackRoots);
-  return {marker.markedBytes(), marker.visitedSlots(), queuedFinalizers};
+  return {.markedBytes = marker.markedBytes(),
+          .largeBytes = marker.largeBytes(),
+          .newcomerBytes = marker.newcomerBytes(),
+          .resurrectedBytes = marker.markedBytes() - reachableBytes,
+          .visitedSlots = marker.visitedSlots(),
+          .queuedFinalizers = queuedFinalizers};
 }
 
 bool survives(const Object* object) { return Marks().isSet(object); }
 
 int generationOf(const Object* object) {
-  if (object->size() >= kBornOldBytes) return kMaxGeneration;
+  const u32 firstEpoch = headerBitsOf(object).epoch;
+  if (firstEpoch == HeaderBits::kFrozen) return std::numeric_limits<int>::max();
+  if (firstEpoch == HeaderBits::kBornOld || unpaddedSizeOf(object) >= kBornOldBytes) return kMaxGeneration;
   if (!Marks().isSet(object)) return 0;
-  return headerBitsOf(object).epoch == epoch ? 1 : kMaxGeneration;
+  return firstEpoch == epoch ? 1 : kMaxGeneration;
 }
+
+void reportAsOld(Object* object) { headerBitsOf(object).epoch = HeaderBits::kBornOld; }
+
+void reportAsFrozen(Object* object) { headerBitsOf(object).epoch = HeaderBits::kFrozen; }
 
 }  // namespace hearth::gc

@@ -19,6 +19,9 @@ struct CollectionPlan {
 
 struct CollectionResult {
   u64 markedBytes = 0;
+  u64 largeBytes = 0;        // the part of that in objects that are born old
+  u64 newcomerBytes = 0;     // the part in other objects that survived for the first time
+  u64 resurrectedBytes = 0;  // the part that only finalizers can reach
   u64 visitedSlots = 0;
   size_t queuedFinalizers = 0;
 };

@@ -27,6 +27,10 @@ constexpr u64 kMaxReservedBytes = u64{1} << 40;
 // In a container, the rest is left to code, stacks and native memory.
 constexpr u64 kHeapPercentOfContainer = 75;
 
+// The top of the heap opens only once the rest is exhausted, so that the program can be told, and can react.
+constexpr u64 kMaxReserveBytes = u64{1} << 20;
+constexpr u64 kLimitPerReserveByte = 8;
+
 enum class Cause : u8 { Budget, Stress, Exhaustion, Request, Verification };
 constexpr const char* kCauseNames[] = {"budget", "stress", "exhaustion", "request", "verification"};
 
@@ -40,16 +44,31 @@ struct State {
   Clock::time_point start;
   std::atomic<void (*)()> alarm = nullptr;
   std::atomic<size_t> alarmYoungBytes = 0;
-  u64 oldBytes = 0;
+  std::atomic<u64> limit = 0;  // with the reserve
+  GenerationSizes survivors;
   u64 allocatedAtLastCollection = 0;
 };
 
 [[clang::no_destroy]] constinit State state;
 
+u64 reserveBytes() { return std::min(kMaxReserveBytes, state.limit / kLimitPerReserveByte); }
+u64 limitWithoutReserve() { return state.limit - reserveBytes(); }
+
+void applyLimit(u64 bytes) {
+  state.limit = bytes;
+  heap.setLimit(limitWithoutReserve());
+}
+
+u64 limitFor(u64 configured) {
+  if (configured != 0) return configured;
+  const std::optional<u64> container = containerMemoryLimit();
+  return container ? *container / 100 * kHeapPercentOfContainer : kMaxReservedBytes;
+}
+
 u64 nanosecondsSince(Clock::time_point start) { return std::chrono::nanoseconds(Clock::now() - start).count(); }
 
 int generationFor(Cause cause) {
-  const bool isStressed = cause == Cause::Stress && state.stress.takeFullCollection(state.oldBytes);
+  const bool isStressed = cause == Cause::Stress && state.stress.takeFullCollection(state.survivors.total());
   return isStressed || state.policy.isFullCollectionDue() ? kMaxGeneration : 0;
 }
 
@@ -58,8 +77,8 @@ void traceCollection(const CollectionRecord& record, Cause cause) {
   traceSince(Clock::now() - std::chrono::nanoseconds(record.pauseNanoseconds), TraceTopic::Gc,
              fmt::format("generation {}", record.generation),
              fmt::format("collection {} ({}), {} KB -> {} KB, {} KB fragmented, next after {} KB", record.index,
-                         kCauseNames[static_cast<size_t>(cause)], record.bytesBefore / kKilobyte,
-                         record.bytesAfter / kKilobyte, record.fragmentedBytes / kKilobyte,
+                         kCauseNames[static_cast<size_t>(cause)], record.before.total() / kKilobyte,
+                         record.after.total() / kKilobyte, record.fragmentedBytes / kKilobyte,
                          state.policy.youngBudget() / kKilobyte));
 }
 
@@ -86,30 +105,34 @@ size_t stopAndCollect(World& world, int generation, Cause cause) {
   const CollectionPlan plan = {
       .generation = generation,
       .poisonsDeadObjects = isVerification || state.stress.isActive(),
-      .verifiesHeap = isVerification || (state.stress.isActive() && state.stress.takeVerification(state.oldBytes)),
+      .verifiesHeap =
+          isVerification || (state.stress.isActive() && state.stress.takeVerification(state.survivors.total())),
       .sweepHooks = state.sweepHooks};
   const size_t youngBytes = heap.youngBytes();
   const u64 allocated = world.allocatedBytes();
-  const u64 youngObjectBytes = allocated - state.allocatedAtLastCollection;
-  const u64 bytesBefore = state.oldBytes + youngObjectBytes;
+  GenerationSizes before = state.survivors;
+  before.generations[0] = allocated - state.allocatedAtLastCollection;
   const CollectionResult result = runCollection(world, plan);
   state.allocatedAtLastCollection = allocated;
 
+  GenerationSizes& survivors = state.survivors;
+  if (generation != 0) survivors = {};
+  survivors.generations[1] += result.newcomerBytes;
+  survivors.generations[2] += result.markedBytes - result.newcomerBytes - result.largeBytes;
+  survivors.large += result.largeBytes;
   if (generation == 0) {
-    state.oldBytes += result.markedBytes;
     state.policy.recordMinor(youngBytes, result.markedBytes + result.visitedSlots * sizeof(Object*),
                              heap.occupiedBytes());
   } else {
-    state.oldBytes = result.markedBytes;
-    state.policy.recordFull(heap.occupiedBytes());
+    state.policy.recordFull(heap.occupiedBytes(), result.resurrectedBytes);
+    if (heap.blocks().takenBytes() < limitWithoutReserve()) heap.setLimit(limitWithoutReserve());
     heap.blocks().decommitFreeBlocks(state.policy.expectedGrowth());
   }
   publish({.generation = generation,
-           .bytesBefore = bytesBefore,
-           .youngBytesBefore = youngObjectBytes,
-           .bytesAfter = state.oldBytes,
+           .before = before,
+           .after = survivors,
            .promotedBytes = result.markedBytes,
-           .fragmentedBytes = heap.blocks().takenBytes() - state.oldBytes,
+           .fragmentedBytes = heap.blocks().takenBytes() - survivors.total(),
            .finalizersDue = finalizableObjectCount(),
            .pauseNanoseconds = nanosecondsSince(start)},
           cause);
@@ -135,10 +158,15 @@ void collectFor(Cause cause, std::optional<int> generation = std::nullopt) {
   finishCollection(tryCollect(cause, generation));
 }
 
+[[noreturn]] void raiseExhausted() {
+  if (heap.blocks().takenBytes() + reserveBytes() > heap.limitBytes()) heap.setLimit(state.limit);
+  raise(ErrorKind::OutOfMemory, "{}", kExhaustionMessage);
+}
+
 [[gnu::noinline]] u8* allocateOrCollect(LocalAllocator& allocator, size_t size, Contents contents) {
   if (size > kMaxSmallObjectBytes) {
     static const u64 kPhysicalBytes = physicalMemory();
-    if (size > std::min<u64>(heap.limitBytes(), kPhysicalBytes)) raise(ErrorKind::OutOfMemory);
+    if (size > std::min<u64>(heap.limitBytes(), kPhysicalBytes)) raiseExhausted();
   }
   const size_t youngBytes = heap.youngBytes();
   if (state.alarm != nullptr && youngBytes + size > state.alarmYoungBytes) {
@@ -148,7 +176,7 @@ void collectFor(Cause cause, std::optional<int> generation = std::nullopt) {
   if (u8* memory = allocator.allocateInNewBlock(size, contents)) return memory;
   collectFor(Cause::Exhaustion, kMaxGeneration);
   if (u8* memory = allocator.allocateInNewBlock(size, contents)) return memory;
-  raise(ErrorKind::OutOfMemory);
+  raiseExhausted();
 }
 
 }  // namespace
@@ -158,8 +186,8 @@ void initialize(const Settings& settings) {
   state.start = Clock::now();
   state.stress.setInterval(settings.stressInterval);
   LocalAllocator::disablesInlineBuffers = state.stress.isActive();
-  heap.initialize(std::min(physicalMemory() * kReservedPerPhysicalByte, kMaxReservedBytes),
-                  settings.heapLimit != 0 ? settings.heapLimit : kMaxReservedBytes);
+  heap.initialize(std::min(physicalMemory() * kReservedPerPhysicalByte, kMaxReservedBytes), kMaxReservedBytes);
+  applyLimit(settings.heapLimit != 0 ? settings.heapLimit : kMaxReservedBytes);
   setBlockingHook([](void (*wait)(void*), void* context) {
     const SafeRegion region;
     wait(context);
@@ -170,8 +198,7 @@ const Settings& settings() { return state.settings; }
 
 void setHeapLimit(u64 bytes) {
   state.settings.heapLimit = bytes;
-  if (bytes == 0) bytes = containerMemoryLimit().value_or(kMaxReservedBytes) / 100 * kHeapPercentOfContainer;
-  heap.setLimit(bytes);
+  applyLimit(limitFor(bytes));
 }
 
 Object* allocateSlowly(const MethodTable* type, size_t size, u32 length, Contents contents) {
@@ -225,6 +252,10 @@ void setAllocationAlarm(u64 bytes, void (*alarm)()) {
 
 bool isFullCollectionNext() { return state.policy.isFullCollectionDue(); }
 
+bool isCollectionNear(int generation) {
+  return generation == kMaxGeneration ? isFullCollectionNext() : 2 * heap.youngBytes() > state.policy.youngBudget();
+}
+
 void releaseFreeMemory() {
   World world;
   world.stop();
@@ -245,14 +276,12 @@ u64 totalAllocatedBytes(bool isExact) {
 
 u64 usedBytes() {
   const World world;
-  return state.oldBytes + world.allocatedBytes() - state.allocatedAtLastCollection;
+  return state.survivors.total() + world.allocatedBytes() - state.allocatedAtLastCollection;
 }
 
 u64 committedBytes() { return heap.committedBytes(); }
 
-u64 availableMemory() {
-  return state.settings.heapLimit != 0 ? state.settings.heapLimit : containerMemoryLimit().value_or(physicalMemory());
-}
+u64 availableMemory() { return std::min(limitFor(state.settings.heapLimit), physicalMemory()); }
 
 void walkHeap(const std::function<void(Object*)>& visit) {
   World world;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <string_view>
 
 #include "support/integers.h"
 
@@ -17,6 +18,8 @@ namespace hearth::gc {
 constexpr int kMaxGeneration = 2;
 // From this size on, an object is reported as generation 2, as on dotnet.
 constexpr size_t kBornOldBytes = 85000;
+
+constexpr std::string_view kExhaustionMessage = "Exception of type 'System.OutOfMemoryException' was thrown.";
 
 struct Settings {
   u64 heapLimit = 0;       // in bytes; 0 leaves it to the machine
@@ -45,6 +48,9 @@ bool survives(const Object* object);
 
 // Counts as dotnet does: 0 when new, 1 after a collection, 2 after another of generation 1 or 2, and 2 when large.
 int generationOf(const Object* object);
+// For a new object that dotnet would put on its pinned heap, or outside its heap. Only `generationOf` changes.
+void reportAsOld(Object* object);
+void reportAsFrozen(Object* object);
 
 // Memory outside the heap that finalizers will free. It brings the next full collection nearer.
 void addMemoryPressure(u64 bytes);
@@ -60,16 +66,25 @@ void reserveAllocation(u64 bytes);
 void setAllocationAlarm(u64 bytes, void (*alarm)());
 
 bool isFullCollectionNext();
+// Whether the collector would soon choose to collect `generation` by itself.
+bool isCollectionNear(int generation);
 
 // Gives all free blocks back to the system.
 void releaseFreeMemory();
 
+// The bytes of objects, by what `generationOf` and their size say.
+struct GenerationSizes {
+  u64 generations[kMaxGeneration + 1] = {};
+  u64 large = 0;
+
+  u64 total() const { return generations[0] + generations[1] + generations[2] + large; }
+};
+
 struct CollectionRecord {
   u64 index = 0;  // from 1; 0 if there was no such collection
   int generation = 0;
-  u64 bytesBefore = 0;
-  u64 youngBytesBefore = 0;
-  u64 bytesAfter = 0;
+  GenerationSizes before;
+  GenerationSizes after;
   u64 promotedBytes = 0;
   u64 fragmentedBytes = 0;
   u64 finalizersDue = 0;
@@ -95,7 +110,7 @@ u64 totalAllocatedBytes(bool isExact = false);
 // The bytes of all objects that have not been found dead.
 u64 usedBytes();
 u64 committedBytes();
-// The heap limit, or else the memory of the machine or the container.
+// The heap limit, or else the memory of the machine.
 u64 availableMemory();
 
 // Stops the world and visits each object that has not been found dead. `visit` must not allocate an object.

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "gc/collector.h"
 #include "gc/heap.h"
 #include "gc/root_sets.h"
 #include "gc/verifier.h"
@@ -37,6 +38,7 @@ void Marker::drain() {
   Object** const bottom = bottom_;
   Object** top = top_;
   u64 markedBytes = markedBytes_;
+  u64 newcomerBytes = newcomerBytes_;
   Object* waiting[kPrefetchDistance];
   size_t first = 0;
   size_t end = 0;
@@ -58,7 +60,13 @@ void Marker::drain() {
     if (object->methodTable()->isCollectible() && !isMinor_) [[unlikely]] {
       reachContext(object->methodTable()->loadContext());
     }
-    if (HeaderBits& header = headerBitsOf(object); header.epoch == 0) header.epoch = epoch_;
+    HeaderBits& header = headerBitsOf(object);
+    if (size >= kBornOldBytes) [[unlikely]] {
+      largeBytes_ += size;
+    } else if (header.epoch == 0) {
+      header.epoch = epoch_;
+      newcomerBytes += size;
+    }
     if (size <= kMaxSmallObjectBytes) [[likely]] {
       marks.setRange(object, size - kHeaderBytes);
       // Whether a field is null is too hard to predict for a branch.
@@ -76,6 +84,7 @@ void Marker::drain() {
   }
   top_ = top;
   markedBytes_ = markedBytes;
+  newcomerBytes_ = newcomerBytes;
 }
 
 }  // namespace hearth::gc

@@ -30,6 +30,8 @@ class Marker {
   void drain();
 
   u64 markedBytes() const { return markedBytes_; }
+  u64 largeBytes() const { return largeBytes_; }
+  u64 newcomerBytes() const { return newcomerBytes_; }
   // Those of roots and cards.
   u64 visitedSlots() const { return visitedSlots_; }
 
@@ -41,6 +43,8 @@ class Marker {
   Object** bottom_;
   Object** top_;
   u64 markedBytes_ = 0;
+  u64 largeBytes_ = 0;
+  u64 newcomerBytes_ = 0;
   u64 visitedSlots_ = 0;
   u32 epoch_;
   bool isMinor_;

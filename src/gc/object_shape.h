@@ -11,6 +11,10 @@ constexpr size_t kArrayPrefixBytes = Array::kVectorDataOffset;
 
 // The collector's half of the header.
 struct HeaderBits {
+  // In place of an epoch, for objects that are reported as older than they are.
+  static constexpr u32 kBornOld = (1U << 31) - 2;
+  static constexpr u32 kFrozen = (1U << 31) - 1;
+
   u32 epoch : 31;  // the one in which the object first survived; 0 until then
   u32 isFinalizerSuppressed : 1;
 };

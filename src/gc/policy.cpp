@@ -49,9 +49,10 @@ void Policy::recordMinor(size_t youngBytes, size_t work, size_t occupiedBytes) {
   youngBudget_ = std::clamp(budget, kMinYoungBudget, largest);
 }
 
-void Policy::recordFull(size_t occupiedBytes) {
+void Policy::recordFull(size_t occupiedBytes, size_t doomedBytes) {
   recordMinor(0, 0, occupiedBytes);
-  const size_t growth = std::max(std::min(occupiedBytes, kDoublingLimit), occupiedBytes / 2);
+  const size_t liveBytes = occupiedBytes - std::min(doomedBytes, occupiedBytes);
+  const size_t growth = std::max(std::min(liveBytes, kDoublingLimit), liveBytes / 2);
   fullThreshold_ = occupiedBytes + std::max(growth, kMinOldGrowth);
   pressureAtFull_ = std::max<i64>(pressure_, 0);
   unloadableBytes_ = 0;

@@ -22,7 +22,8 @@ class Policy {
 
   // `work` is what the collection traced, in bytes; `occupiedBytes` is the heap after it.
   void recordMinor(size_t youngBytes, size_t work, size_t occupiedBytes);
-  void recordFull(size_t occupiedBytes);
+  // `doomedBytes` of the heap wait for finalizers, and earn it no room to grow.
+  void recordFull(size_t occupiedBytes, size_t doomedBytes = 0);
 
   // Returns whether a full collection is due now.
   bool addPressure(u64 bytes);

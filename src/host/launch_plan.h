@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "support/integers.h"
+
 namespace hearth {
 
 // What the host worked out from the command line and the application's configuration files. Paths are absolute.
@@ -22,6 +24,7 @@ struct LaunchPlan {
   // Where P/Invoke and the binder of satellite assemblies search, in order. No directory ends with a slash.
   std::vector<std::string> nativeDirectories;
   std::vector<std::string> resourceRoots;
+  u64 heapLimit = 0;  // in bytes; 0 if none is set
 };
 
 }  // namespace hearth

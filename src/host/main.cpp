@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "host/entry_assembly.h"
+#include "host/heap_limit.h"
 #include "host/planner.h"
 #include "host/run.h"
 #include "host/subcommands.h"
@@ -21,6 +22,7 @@ int run(std::span<const char* const> argv) {
     startTracing(options().trace, options().traceFile);
     command.assemblyPath = findEntryAssembly(command.assemblyPath);
     plan = planLaunch(command);
+    plan.heapLimit = heapLimitOf(plan);
   } catch (const std::exception& error) {
     fprintf(stderr, "hearth: %s\n", error.what());
     return 1;

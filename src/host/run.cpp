@@ -49,18 +49,11 @@ class Utf16List {
   std::vector<const char16_t*> pointers_;
 };
 
-u64 heapLimitOf(const LaunchPlan& plan) {
-  for (const auto& [name, value] : plan.properties) {
-    if (name == "System.GC.HeapHardLimit") return std::strtoull(value.c_str(), nullptr, 0);
-  }
-  return 0;
-}
-
 void startRuntime(const LaunchPlan& plan) {
   installPrestub();
   codeProvider = new TieredCodeProvider;
   nativeBindings = &corelib::bindings();
-  gc::initialize({.heapLimit = heapLimitOf(plan), .stressInterval = options().gcStress});
+  gc::initialize({.heapLimit = plan.heapLimit, .stressInterval = options().gcStress});
   LoadContext::initialize(plan.assemblies);
   Thread::attachMain();
   installFaultHandlers();

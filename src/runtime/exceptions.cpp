@@ -4,6 +4,7 @@
 #include <new>
 #include <utility>
 
+#include "gc/collector.h"
 #include "gc/handles.h"
 #include "gc/roots.h"
 #include "metadata/attribute_reader.h"
@@ -177,11 +178,12 @@ detail::Caught detail::catchAtBoundary() noexcept {
 
 Object* currentExceptionObject() noexcept { return detail::catchAtBoundary().exception; }
 
-// Without a message of its own, it describes itself by the name of its class.
+// It has its message from the start, since looking one up takes memory.
 void preallocateExceptions() {
   gc::addRoots(&preallocatedOutOfMemory);
   preallocatedOutOfMemory = newObject(exceptionClass(ErrorKind::OutOfMemory));
   hresultField.set(preallocatedOutOfMemory, kOutOfMemoryHResult);
+  NamedField<String*>("_message").set(preallocatedOutOfMemory, newString(gc::kExhaustionMessage));
 }
 
 bool isPreallocated(const Object* exception) noexcept { return exception == preallocatedOutOfMemory; }

@@ -1,5 +1,6 @@
 #include "runtime/reflection_objects.h"
 
+#include "gc/collector.h"
 #include "gc/contexts.h"
 #include "gc/mutator.h"
 #include "metadata/pe_image.h"
@@ -39,6 +40,7 @@ Object* typeObject(TypeHandle type) {
   return objectIn(*type.runtimeTypeSlot(), type.loadContext(), [&] {
     Object* made = newObject(coreType(CoreType::RuntimeType));
     typeHandleField.set(made, type);
+    if (!type.loadContext().isCollectible()) gc::reportAsFrozen(made);
     return made;
   });
 }

@@ -1,9 +1,11 @@
 #include "runtime/strings.h"
 
 #include <algorithm>
-#include <unordered_set>
+#include <unordered_map>
+#include <vector>
 
 #include "gc/allocator.h"
+#include "gc/collector.h"
 #include "gc/mutator.h"
 #include "gc/roots.h"
 #include "support/arena.h"
@@ -11,6 +13,7 @@
 #include "support/mutex.h"
 #include "support/text.h"
 #include "types/core_types.h"
+#include "types/load_context.h"
 #include "types/object.h"
 
 namespace hearth {
@@ -32,33 +35,76 @@ struct SameText {
 
 class InternTable {
  public:
-  Object** find(std::u16string_view text) {
+  // The slot of the string with this text, which gains a user. If there is none, `string` is entered unless it is null.
+  Object** use(std::u16string_view text, String* string, bool isForEver) {
     const LockGuard guard(lock_);
-    const auto found = slots_.find(text);
-    return found != slots_.end() ? *found : nullptr;
+    auto entry = users_.find(text);
+    if (entry == users_.end()) {
+      if (string == nullptr) return nullptr;
+      entry = users_.emplace(isForEver ? newConstantSlot(string) : newReusableSlot(string), 0).first;
+    }
+    entry->second = isForEver || entry->second == kForEver ? kForEver : entry->second + 1;
+    return entry->first;
   }
 
-  // The slot of an equal string, if there is one already.
-  Object** add(String* string) {
+  void release(Object** slot) {
     const LockGuard guard(lock_);
-    if (spare_ == nullptr) spare_ = storage_.make<Object*>();
-    *spare_ = string;
-    const auto [position, isNew] = slots_.insert(spare_);
-    if (isNew) gc::addConstantRoot(std::exchange(spare_, nullptr));
-    return *position;
+    const auto entry = users_.find(slot);
+    if (entry->second == kForEver || --entry->second != 0) return;
+    users_.erase(entry);
+    *slot = nullptr;
+    freeSlots_.push_back(slot);
+  }
+
+  String* find(std::u16string_view text) {
+    const LockGuard guard(lock_);
+    const auto entry = users_.find(text);
+    return entry != users_.end() ? static_cast<String*>(*entry->first) : nullptr;
   }
 
  private:
+  static constexpr size_t kForEver = ~size_t{0};
+
+  Object** newConstantSlot(String* string) {
+    Object** slot = storage_.make<Object*>(string);
+    gc::addConstantRoot(slot);
+    return slot;
+  }
+
+  Object** newReusableSlot(String* string) {
+    constexpr size_t kSlotsAtOnce = 64;
+    if (freeSlots_.empty()) {
+      const std::span<Object*> slots = storage_.makeArray<Object*>(kSlotsAtOnce);
+      gc::addRoots(slots.data(), slots.size());
+      for (Object*& slot : slots) freeSlots_.push_back(&slot);
+    }
+    Object** slot = freeSlots_.back();
+    freeSlots_.pop_back();
+    *slot = string;
+    return slot;
+  }
+
   Mutex lock_;
   Arena storage_;
-  Object** spare_ = nullptr;
-  std::unordered_set<Object**, TextHash, SameText> slots_;
+  std::vector<Object**> freeSlots_;
+  std::unordered_map<Object**, size_t, TextHash, SameText> users_;
 };
 
 InternTable& internTable() {
   [[clang::no_destroy]] static InternTable table;
   return table;
 }
+
+class LiteralUse {
+ public:
+  explicit LiteralUse(Object** slot) : slot_(slot) {}
+  ~LiteralUse() { internTable().release(slot_); }
+  LiteralUse(const LiteralUse&) = delete;
+  LiteralUse& operator=(const LiteralUse&) = delete;
+
+ private:
+  Object** slot_;
+};
 
 String* copyText(std::u16string_view text) {
   String* string = allocateString(static_cast<i64>(text.size()));
@@ -82,17 +128,21 @@ String* newString(std::string_view utf8) { return newString(toUtf16(utf8)); }
 
 std::string toUtf8(String* string) { return string != nullptr ? toUtf8(string->view()) : std::string(); }
 
-Object** literalSlot(std::u16string_view text) {
+Object** literalSlot(std::u16string_view text, LoadContext* user) {
   const gc::HeapAccess access;
-  Object** slot = internTable().find(text);
-  return slot != nullptr ? slot : internTable().add(copyText(text));
+  const bool isForEver = user == nullptr || !user->isCollectible();
+  Object** slot = internTable().use(text, nullptr, isForEver);
+  if (slot == nullptr) {
+    String* string = copyText(text);
+    if (isForEver) gc::reportAsFrozen(string);
+    slot = internTable().use(text, string, isForEver);
+  }
+  if (!isForEver) user->lowFrequencyHeap().make<LiteralUse>(slot);
+  return slot;
 }
 
-String* intern(String* string) { return static_cast<String*>(*internTable().add(string)); }
+String* intern(String* string) { return static_cast<String*>(*internTable().use(string->view(), string, true)); }
 
-String* findInterned(String* string) {
-  Object** slot = internTable().find(string->view());
-  return slot != nullptr ? static_cast<String*>(*slot) : nullptr;
-}
+String* findInterned(String* string) { return internTable().find(string->view()); }
 
 }  // namespace hearth

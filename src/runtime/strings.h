@@ -8,6 +8,7 @@
 
 namespace hearth {
 
+class LoadContext;
 class Object;
 class String;
 
@@ -21,9 +22,9 @@ String* newString(std::string_view utf8);
 // Unpaired surrogates become U+FFFD. Null gives empty text.
 std::string toUtf8(String* string);
 
-// A rooted slot in the near region that holds the interned string with this text, and never changes.
-// Any thread may call it in any state, the background compiler too.
-Object** literalSlot(std::u16string_view text);
+// A rooted slot in the near region that holds the interned string with this text. It does not change while `user`
+// exists, or ever without one. Any thread may call it in any state, the background compiler too.
+Object** literalSlot(std::u16string_view text, LoadContext* user = nullptr);
 
 // The interned string equal to `string`, which is `string` itself if there was none.
 String* intern(String* string);

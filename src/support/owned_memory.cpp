@@ -15,6 +15,7 @@ namespace {
 using Entry = std::atomic<MemoryOwner*>;
 
 constexpr size_t kGranuleSize = BlockPool::kSmallestBlock;
+constexpr int kPoison = 0xDD;
 
 constinit std::atomic<Entry*> table = nullptr;
 constinit std::atomic<size_t> newlyOwnedBytes = 0;
@@ -61,6 +62,8 @@ u8* allocateOwned(size_t size, MemoryOwner* owner) {
 void releaseOwned(void* start, size_t size) {
   setOwner(start, size, nullptr);
   if (size > BlockPool::kLargestBlock) return NearRegion::release(start, size);
+  // So that a pointer which outlives its context fails at once, and does not seem to work until the block is reused.
+  std::memset(start, kPoison, size);
   dataPool.give({static_cast<u8*>(start), static_cast<u8*>(start)}, size);
 }
 

@@ -13,6 +13,7 @@
 #include "types/casting.h"
 #include "types/core_types.h"
 #include "types/dispatch_cache.h"
+#include "types/method_desc.h"
 #include "types/object.h"
 
 namespace hearth {
@@ -169,8 +170,9 @@ Operand emitNewObject(Emitter& emitter, MethodTable* type) {
 
 Operand emitString(Emitter& emitter, std::u16string_view text) {
   constexpr size_t kMaxKnownLength = 24;
-  Operand string = Operand::reference(loadFromSlot(emitter, {SymbolKind::StringLiteral, literalSlot(text)}),
-                                      coreType(CoreType::String));
+  Object** slot = literalSlot(text, &emitter.request.method->loadContext());
+  Operand string =
+      Operand::reference(loadFromSlot(emitter, {SymbolKind::StringLiteral, slot}), coreType(CoreType::String));
   if (emitter.isOptimizing() && !text.empty() && text.size() <= kMaxKnownLength) {
     auto* copy = std::pmr::polymorphic_allocator<char16_t>(&emitter.function().arena).allocate(text.size());
     string.literal = {copy, text.copy(copy, text.size())};

@@ -59,7 +59,7 @@ TEST_F(CollectorTest, MarksADeepListWithoutRecursion) {
     for (int i = 0; i != 2'000'000; ++i) root_ = newNode(i, root_);
   });
   collectAside(kMaxGeneration);
-  EXPECT_EQ(statistics().lastFull.bytesAfter, 2'000'000 * kNodeSize);
+  EXPECT_EQ(statistics().lastFull.after.total(), 2'000'000 * kNodeSize);
 }
 
 TEST_F(CollectorTest, InteriorAndEndPointersKeepYoungOldAndLargeObjects) {
@@ -97,7 +97,7 @@ TEST_F(CollectorTest, APointerToFreedMemoryRevivesNothing) {
     addThreadRange(&stale, sizeof(Object*));
     collectAndVerify();
   });
-  EXPECT_EQ(statistics().lastFull.bytesAfter, kNodeSize);
+  EXPECT_EQ(statistics().lastFull.after.total(), kNodeSize);
 }
 
 TEST_F(CollectorTest, TheBarrierRemembersFieldsAndElements) {

@@ -40,7 +40,7 @@ TEST_F(HandleTest, OnlyStrongKindsKeepTheirTargets) {
     freeHandle(handles[i]);
   }
   collectAside();
-  EXPECT_EQ(statistics().lastFull.bytesAfter, 0U);
+  EXPECT_EQ(statistics().lastFull.after.total(), 0U);
 }
 
 TEST_F(HandleTest, AMinorCollectionSeesAStoreIntoAnOldHandle) {
