@@ -137,7 +137,8 @@ LoopGuards::Line LoopGuards::makeLine(const llvm::SCEV* value, bool isSigned, ll
   return sum;
 }
 
-// For the loops that LLVM cannot count because their variable might wrap, such as `for (; i <= n; i += 4)`.
+// For the loops that LLVM cannot count because their variable might wrap, such as `for (; i <= n; i += 4)`. With a
+// step that is no constant, the division would cost more than the checks of a short loop.
 llvm::Value* LoopGuards::countPasses(ICmpInst& comparison, bool outcome) {
   llvm::Type* type = comparison.getOperand(0)->getType();
   if (!type->isIntegerTy(32) || comparison.isEquality()) return nullptr;

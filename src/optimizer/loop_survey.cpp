@@ -9,7 +9,7 @@ namespace hearth::optimizer {
 namespace {
 
 constexpr size_t kMaxKernelInstructions = 600;
-constexpr u64 kMinIterationsPerEntry = 2;
+constexpr double kMinIterationsPerEntry = 2;
 constexpr u64 kMinIterationsPerCall = 16;
 constexpr u64 kMaxCallsPerIteration = 4;  // of the function that holds the loop
 
@@ -20,18 +20,23 @@ bool isOpaqueCall(const llvm::Instruction& instruction) {
 
 }  // namespace
 
+double iterationsPerEntry(const llvm::Loop& loop, const llvm::BlockFrequencyInfo& frequencies) {
+  const llvm::BasicBlock* header = loop.getHeader();
+  llvm::BlockFrequency entries(1);
+  for (const llvm::BasicBlock* before : llvm::predecessors(header)) {
+    if (loop.contains(before)) continue;
+    entries += frequencies.getBlockFreq(before) * frequencies.getBPI()->getEdgeProbability(before, header);
+  }
+  return static_cast<double>(frequencies.getBlockFreq(header).getFrequency()) /
+         static_cast<double>(entries.getFrequency());
+}
+
 LoopKind kindOf(const llvm::Loop& loop, const llvm::BlockFrequencyInfo& frequencies) {
   auto frequencyOf = [&](const llvm::BasicBlock* block) { return frequencies.getBlockFreq(block).getFrequency(); };
-  const llvm::BasicBlock* header = loop.getHeader();
-  const u64 iterations = frequencyOf(header);
-  u64 entries = 0;
-  for (const llvm::BasicBlock* before : llvm::predecessors(header)) {
-    if (!loop.contains(before))
-      entries += frequencies.getBPI()->getEdgeProbability(before, header).scale(frequencyOf(before));
-  }
+  const u64 iterations = frequencyOf(loop.getHeader());
   if (iterations < frequencies.getEntryFreq().getFrequency() / kMaxCallsPerIteration) return LoopKind::Cold;
   if (!loop.isInnermost()) return LoopKind::Hot;
-  if (iterations / kMinIterationsPerEntry < entries) return LoopKind::Cold;
+  if (iterationsPerEntry(loop, frequencies) < kMinIterationsPerEntry) return LoopKind::Cold;
 
   size_t size = 0;
   u64 calls = 0;

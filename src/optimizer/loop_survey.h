@@ -12,6 +12,7 @@ enum class LoopKind {
   Kernel,  // hot, innermost, of bounded size, and all but free of calls
 };
 
+double iterationsPerEntry(const llvm::Loop& loop, const llvm::BlockFrequencyInfo& frequencies);
 LoopKind kindOf(const llvm::Loop& loop, const llvm::BlockFrequencyInfo& frequencies);
 
 }  // namespace hearth::optimizer

@@ -41,7 +41,7 @@ constexpr const char* kVectorizeLoops = "loop-vectorize,loop-load-elim";
 constexpr const char* kMergeBlocks = "simplifycfg<no-keep-loops>";
 constexpr const char* kVectorizeBlocks = "slp-vectorizer,vector-combine";
 constexpr const char* kCombine = "instcombine<no-verify-fixpoint>";
-constexpr const char* kFinishVectorLoops =
+constexpr const char* kFinishLoops =
     "loop-unroll<O2;no-peeling;no-runtime;no-partial>,loop-mssa(licm<allowspeculation>),simplifycfg<no-keep-loops>";
 constexpr const char* kTabulateSwitches = "simplifycfg<no-keep-loops;switch-to-arithmetic;switch-to-lookup>";
 
@@ -102,6 +102,7 @@ class MiddleEnd::Pipeline {
     run(relaxNullChecks);
     run(kTidy);
     shrinkHeap();
+    run(unbiasExtremes);
     run(kFoldBranches);
 
     const LoopKind busiest = busiestLoop();
@@ -119,7 +120,9 @@ class MiddleEnd::Pipeline {
     run(kMergeBlocks);
     if (computesOnFloatsOrVectors(unit_->function())) run(kVectorizeBlocks);
     run(kCombine);
-    if (vectorizesLoops) run(kFinishVectorLoops);
+    const bool unrolls = busiest == LoopKind::Kernel && run(chooseLoopsToUnroll);
+    if (vectorizesLoops || unrolls) run(kFinishLoops);
+    run(expandVectorConversions);
     if (hasSwitchToTabulate(unit_->function())) run(kTabulateSwitches);
   }
 

@@ -17,8 +17,17 @@ bool simplifyHeapOperations(Unit& unit, Analyses& analyses);
 // Makes null checks test the start of an address, and leaves pointer arithmetic to the hardware.
 bool relaxNullChecks(Unit& unit, Analyses& analyses);
 
+// Lets branches that only choose a minimum or maximum become selects, however predictable they are.
+bool unbiasExtremes(Unit& unit, Analyses& analyses);
+
 // Gives each hot innermost loop a copy without the checks that can be decided before it starts.
 bool versionLoops(Unit& unit, Analyses& analyses);
+
+// Marks the tiny loops that are still scalar for unrolling.
+bool chooseLoopsToUnroll(Unit& unit, Analyses& analyses);
+
+// Spells out saturating conversions of vectors in operations that the processor has.
+bool expandVectorConversions(Unit& unit, Analyses& analyses);
 
 // The rest prepare for code generation. No pass of LLVM's middle end may follow them.
 

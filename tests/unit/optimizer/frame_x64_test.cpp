@@ -154,6 +154,22 @@ TEST(NullChecks, BecomeFaultsThatKeepTheirSite) {
   EXPECT_EQ(code.rangeOfThrow().region, kNone);
 }
 
+TEST(NullChecks, FaultBetweenTheStoresThatSurroundThem) {
+  Program p;
+  Value log = p.parameter(Type::Ptr), object = p.parameter(Type::Ptr);
+  p.store(Type::I32, {log, 0, 1}, p.int32(1));
+  const u32 site = p.newSite();
+  Value first = p.load(Type::I32, p.field(object, 8));
+  p.newSite();
+  p.store(Type::I32, {log, 4, 1}, p.int32(2));
+  LoadedCode code(p.returning({p.add(p.load(Type::I32, p.field(object, 12)), first)}));
+
+  i32 written[2] = {};
+  ASSERT_EQ(code.attempt(written, nullptr), Thrown::Fault);
+  EXPECT_EQ(code.rangeOfThrow().site, site);
+  EXPECT_THAT(written, testing::ElementsAre(1, 0));
+}
+
 TEST(NullChecks, StayCallsInsideRegions) {
   Program p;
   Value object = p.parameter(Type::Ptr);
@@ -281,7 +297,8 @@ TEST(Optimizer, CompilesOnSeveralThreadsAtOnce) {
       for (i32 round = 0; round < 10; round++) {
         Program p;
         Value argument = p.parameter(Type::I32);
-        EXPECT_EQ(LoadedCode(p.returning({p.add(p.multiply(argument, number), round)})).call<i32>(7), 7 * number + round);
+        EXPECT_EQ(LoadedCode(p.returning({p.add(p.multiply(argument, number), round)})).call<i32>(7),
+                  7 * number + round);
       }
     });
   }

@@ -130,6 +130,20 @@ TEST_F(Heap, OnlyASmallNewObjectNeedsNoBarrier) {
   EXPECT_EQ(std::ranges::count_if(code.code().relocations, isBarrier), 1);
 }
 
+TEST_F(Heap, ColdCodeCallsTheRuntime) {
+  Value holder = p.parameter(Type::Ptr);
+  p.when(p.parameter(Type::I32), [&] {
+    p.block()->cold = true;
+    storeReference(holder, 8, newObject(24));
+  });
+  const LoadedCode code(p.returning());
+  void** slots[2] = {};
+  code.call<void>(slots, 1);
+  EXPECT_EQ(fakeHeap.slowAllocations, 1);
+  EXPECT_EQ(slots[1][0], &fakeType);
+  EXPECT_THAT(fakeHeap.remembered, testing::ElementsAre(testing::Pair(&slots[1], slots[1])));
+}
+
 // If the store sank out of the loop, a collection between the barrier and the store would forget the object.
 TEST_F(Heap, AStoreStaysAheadOfItsBarrierInALoop) {
   Value object = p.parameter(Type::Ptr), values = p.parameter(Type::Ptr);

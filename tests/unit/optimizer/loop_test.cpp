@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <climits>
+#include <cmath>
 #include <numeric>
 
 #include "optimizer/program.h"
@@ -199,7 +200,67 @@ TEST(Loops, AccessesThatMayFaultDoNotStopTheVectorizer) {
   EXPECT_EQ(code.attempt(nullptr, 100), Thrown::Fault);
 }
 
-// for (x = 1; x < width - 1; x++) for (dy < 3) for (dx < 3) sum += kernel[dy * 3 + dx] * source[dy * width + x + dx - 1]
+TEST(Loops, ARunningMaximumVectorizesHoweverRarelyItChanges) {
+  Program p;
+  Value array = p.parameter(Type::Ptr);
+  const Local best = p.local(p.int32(INT_MIN));
+  p.loop(p.int32(0), p.lengthOf(array), [&](Value i) {
+    Value item = p.read(Type::I32, array, i);
+    ir::Block* test = p.block();
+    p.when(p.compare(Condition::Gt, item, p.get(best)), [&] { p.set(best, item); });
+    test->weights = {1, 5000};
+  });
+  const LoadedCode code(p.returning({p.get(best)}));
+  EXPECT_THAT(code.llvmIr(), ContainsRegex("llvm.smax.v"));
+
+  FakeArray<i32> items = counting(100);
+  items[41] = 1000;
+  EXPECT_EQ(code.call<i32>(items.object()), 1000);
+}
+
+TEST(Loops, VectorizedConversionsSaturate) {
+  for (const Type real : {Type::F32, Type::F64}) {
+    Program p;
+    Value source = p.parameter(Type::Ptr), target = p.parameter(Type::Ptr);
+    p.loop(p.int32(0), p.lengthOf(source), [&](Value i) {
+      p.write(Type::I32, target, i, p.convert(Op::FloatToInt, Type::I32, p.read(real, source, i)));
+    });
+    const LoadedCode code(p.returning());
+    if (real == Type::F32) EXPECT_THAT(code.listing(), ContainsRegex("cvttps2dq"));
+
+    const std::pair<double, i32> cases[] = {
+        {NAN, 0},           {-1.9, -1},      {0x1p31, INT_MAX},  {0x1p31 - 128, INT_MAX - 127},
+        {-0x1p31, INT_MIN}, {-3e9, INT_MIN}, {INFINITY, INT_MAX}};
+    FakeArray<float> floats(70);
+    FakeArray<double> doubles(70);
+    FakeArray<i32> results(70);
+    for (size_t i = 0; i < 70; i++) doubles[i] = floats[i] = static_cast<float>(cases[i % 7].first);
+    code.call<void>(real == Type::F32 ? floats.object() : doubles.object(), results.object());
+    for (size_t i = 0; i < 70; i++) EXPECT_EQ(results[i], cases[i % 7].second) << i;
+  }
+}
+
+TEST(Loops, ATinySearchIsUnrolled) {
+  Program p;
+  Value array = p.parameter(Type::Ptr), wanted = p.parameter(Type::I32);
+  p.loop(p.int32(0), p.lengthOf(array), [&](Value i) {
+    ir::Block* found = p.newBlock();
+    ir::Block* next = p.newBlock();
+    p.branch(p.compare(Condition::Eq, p.read(Type::I32, array, i), wanted), found, next, 1, 1000);
+    p.setBlock(found);
+    p.ret(std::array{i});
+    p.setBlock(next);
+  });
+  const LoadedCode code(p.returning({p.int32(-1)}));
+  EXPECT_THAT(code.llvmIr(), ContainsRegex("(load i32.*){4}"));
+
+  FakeArray<i32> items = counting(11);
+  for (i32 value = 1; value <= 12; value++)
+    EXPECT_EQ(code.call<i32>(items.object(), value), value < 12 ? value - 1 : -1);
+}
+
+// for (x = 1; x < width - 1; x++) for (dy < 3) for (dx < 3) sum += kernel[dy * 3 + dx] * source[dy * width + x + dx -
+// 1]
 TEST(Loops, AStencilIsUnrolledAndThenVectorized) {
   Program p;
   Value target = p.parameter(Type::Ptr), source = p.parameter(Type::Ptr), kernel = p.parameter(Type::Ptr);
