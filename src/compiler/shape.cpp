@@ -52,6 +52,11 @@ Kind kindOf(Type memory) {
   }
 }
 
+bool statesSize(const MethodTable* type) {
+  const auto row = type->module()->metadata().classLayoutOf(type->token());
+  return row && row->size() != 0;
+}
+
 // Of the next type, if that is a reference or a pointer.
 std::optional<Shape> pointerShape(metadata::SignatureReader reader) {
   reader.skipModifiers();
@@ -133,7 +138,7 @@ void Leaves::add(MethodTable* type, u32 offset) {
   }
   // Inline arrays, fixed buffers and structs with a stated size go on behind their fields.
   const bool goesOn = alignUp(end, type->valueAlignment()) < type->valueSize();
-  if (goesOn || type->hasExplicitLayout()) areComplete_ = false;
+  if (goesOn || type->hasExplicitLayout() || (end < type->valueSize() && statesSize(type))) areComplete_ = false;
   if (!goesOn || last.size == 0) return;
   for (; end + last.size <= type->valueSize() && count_ < kMaxCount; end += last.size) add(last, offset + end);
 }

@@ -9,6 +9,7 @@
 #include "types/interface_resolution.h"
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "types/casting.h"
@@ -108,7 +109,8 @@ class Search {
 
   std::optional<u32> matchingMethod(const MethodTable* holder, const MethodTable* interface) const {
     using metadata::MemberAccess;
-    for (const auto& candidate : holder->definition().virtualMethods) {
+    // Of overloads that an instantiation makes alike, the last one counts.
+    for (const auto& candidate : holder->definition().virtualMethods | std::views::reverse) {
       if (candidate.nameHash != nameHash_) continue;
       const metadata::MethodDefRow row = holder->definition().methodRow(candidate.index);
       if ((row.flags() & MemberAccess::kMask) == MemberAccess::kPublic && row.name() == declared_->name() &&

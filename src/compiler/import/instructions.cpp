@@ -436,6 +436,7 @@ void MethodImporter::importLocalAllocation() {
                          : emitter_.emit(Op::StackAlloc, Type::Ptr, {bytes});
   if (body_.initLocals) emitter_.emit(Op::Fill, Type::Void, {memory, emitter_.int32(0), bytes});
   mayTailCall_ = false;
+  memory = emitter_.select(emitter_.compare(ir::Condition::Ne, bytes, emitter_.int64(0)), memory, emitter_.null());
   push(Operand::number(emitter_.convert(Op::Bitcast, Type::I64, memory)));
 }
 

@@ -1,5 +1,8 @@
 #include "compiler/stubs/delegates.h"
 
+#include <algorithm>
+
+#include "compiler/abi.h"
 #include "compiler/stubs/stub_methods.h"
 #include "gc/barrier.h"
 #include "runtime/entry_points.h"
@@ -26,15 +29,27 @@ MethodDesc* newStubLike(std::string_view kind, MethodDesc* method, void (*genera
                         [=](IlBuilder& il, MethodDesc* /*stub*/) { generate(il, method); });
 }
 
+// A chain of tail calls may lead through a stub, which must then leave no frame. But a tail call boxes each struct that
+// goes by address, and that is too much to pay for every call.
+void prefixTailIfCheap(IlBuilder& il, const MethodSignature& signature) {
+  std::vector<Shape> parameters(signature.parameters.size());
+  std::ranges::transform(signature.parameters, parameters.begin(), &Shape::of);
+  const std::vector<Word> words = layOutCall(parameters, {}, Convention::Managed).arguments;
+  if (std::ranges::find(words, Word::Role::Address, &Word::role) == words.end()) il.emit(Opcode::Tail);
+}
+
 void emitOpenCall(IlBuilder& il, MethodDesc* invoke) {
   const MethodSignature& signature = invoke->signature();
   il.loadArguments(1, signature.parameters.size());
   il.loadArgument(0).emit(Opcode::Ldfld, delegateField("_methodPtrAux"));
+  prefixTailIfCheap(il, signature);
   il.callIndirect({signature.returnType, signature.parameters}).emit(Opcode::Ret);
 }
 
 void emitVirtualCall(IlBuilder& il, MethodDesc* method) {
-  il.loadArguments(0, method->parameterCount() + 1).emit(Opcode::Callvirt, method).emit(Opcode::Ret);
+  il.loadArguments(0, method->parameterCount() + 1);
+  prefixTailIfCheap(il, method->signature());
+  il.emit(Opcode::Callvirt, method).emit(Opcode::Ret);
 }
 
 // The list has at least two entries, and the last one's result is returned.
