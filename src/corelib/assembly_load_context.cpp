@@ -63,9 +63,9 @@ void loadFromPath(LoadContext* context, const char16_t* path, const char16_t* na
   result.set(assemblyObject(context->loadFromPath(toUtf8(path != nullptr ? path : nativeImagePath))));
 }
 
-void loadFromBytes(LoadContext* context, const u8* bytes, u32 size, const u8* /*symbols*/, u32 /*symbolsSize*/,
+void loadFromBytes(LoadContext* context, const u8* bytes, u32 size, const u8* symbols, u32 symbolsSize,
                    ObjectHandleOnStack result) {
-  result.set(assemblyObject(context->loadImage(metadata::PeImage::fromBytes({bytes, size}))));
+  result.set(assemblyObject(context->loadImage(metadata::PeImage::fromBytes({bytes, size}, {symbols, symbolsSize}))));
 }
 
 // Without a context, the name binds in that of the requester, which is by default the caller's assembly.

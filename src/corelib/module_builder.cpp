@@ -26,7 +26,11 @@ std::string unescape(std::string name) {
 
 Token getTypeRef(QCallModule module, const char16_t* fullName, QCallModule definer, Token enclosing) {
   const std::string name = unescape(toUtf8(fullName));
-  return emitTypeRef(*module.handle, *definer.handle, metadata::TypeName::ofFullName(name), enclosing);
+  // A nested type that a compiler has made can have a dot in its name.
+  const bool isWhole = metadata::rowOf(enclosing) != 0 &&
+                       definer.handle->metadata().findType({}, name, module.handle->locateType(enclosing).token) != 0;
+  return emitTypeRef(*module.handle, *definer.handle,
+                     isWhole ? metadata::TypeName{{}, name} : metadata::TypeName::ofFullName(name), enclosing);
 }
 
 Token getMemberRef(QCallModule module, QCallModule definer, Token parent, Token member) {

@@ -56,6 +56,11 @@ metadata::Blob imageOf(const StackFrame& frame) {
   return image != nullptr && frame.method->kind() == MethodKind::Il ? image->bytes() : metadata::Blob();
 }
 
+// Empty unless the assembly was loaded from bytes, together with its PDB.
+metadata::Blob symbolsOf(const StackFrame& frame) {
+  return imageOf(frame).empty() ? metadata::Blob() : frame.method->module()->image()->symbols();
+}
+
 String* pathOf(const StackFrame& frame) {
   const std::string_view path = frame.method->module()->assembly()->path();
   return path.empty() ? nullptr : newString(path);
@@ -70,7 +75,8 @@ void addSourceColumns(const FrameColumns& columns) {
   columns.add("rgLoadedPeAddress", [](Frame frame) { return imageOf(frame).data(); });
   columns.add("rgiLoadedPeSize", [](Frame frame) { return static_cast<i32>(imageOf(frame).size()); });
   columns.add("rgiIsFileLayout", [](Frame /*frame*/) { return true; });
-  for (const char* name : {"rgInMemoryPdbAddress", "rgiInMemoryPdbSize"}) columns.add(name);
+  columns.add("rgInMemoryPdbAddress", [](Frame frame) { return symbolsOf(frame).data(); });
+  columns.add("rgiInMemoryPdbSize", [](Frame frame) { return static_cast<i32>(symbolsOf(frame).size()); });
   for (const char* name : {"rgFilename", "rgiLineNumber", "rgiColumnNumber"}) columns.add(name);
 }
 

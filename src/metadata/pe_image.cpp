@@ -87,8 +87,10 @@ std::unique_ptr<PeImage> PeImage::open(const std::string& path) {
   }
 }
 
-std::unique_ptr<PeImage> PeImage::fromBytes(Blob bytes) {
-  return std::unique_ptr<PeImage>(new PeImage(MappedFile::copyOf(bytes), {}));
+std::unique_ptr<PeImage> PeImage::fromBytes(Blob bytes, Blob symbols) {
+  std::unique_ptr<PeImage> image(new PeImage(MappedFile::copyOf(bytes), {}));
+  image->symbols_.assign(symbols.begin(), symbols.end());
+  return image;
 }
 
 void PeImage::readHeaders() {

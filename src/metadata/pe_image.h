@@ -15,13 +15,14 @@ class PeImage {
  public:
   // Null if there is no such file. Raises FileLoad if it cannot be read, and BadImageFormat if it is no managed image.
   static std::unique_ptr<PeImage> open(const std::string& path);
-  // Copies the bytes. Raises BadImageFormat.
-  static std::unique_ptr<PeImage> fromBytes(Blob bytes);
+  // Copies the bytes, and those of the portable PDB that may come with them. Raises BadImageFormat.
+  static std::unique_ptr<PeImage> fromBytes(Blob bytes, Blob symbols = {});
 
   // Empty for an image made from bytes.
   const std::string& path() const { return path_; }
   const MappedFile& file() const { return file_; }
   Blob bytes() const { return file_.bytes(); }
+  Blob symbols() const { return symbols_; }
   const Metadata& metadata() const { return *metadata_; }
   Blob metadataBytes() const { return metadataBytes_; }
   // A MethodDef, or 0.
@@ -49,6 +50,7 @@ class PeImage {
 
   MappedFile file_;
   std::string path_;
+  std::vector<u8> symbols_;
   Blob sections_;
   Blob metadataBytes_;
   std::unique_ptr<Metadata> metadata_;

@@ -194,7 +194,13 @@ MethodTable* Module::findType(std::string_view nameSpace, std::string_view name)
 
 MethodTable* Module::findNestedType(MethodTable* enclosing, std::string_view name) {
   Module* module = enclosing->module();
-  const Token token = enclosing->isArray() ? 0 : module->metadata_->findType({}, name, enclosing->token());
+  if (enclosing->isArray()) return nullptr;
+  // Compilers keep a dot in the name of a nested type, whereas TypeBuilder takes it for the end of a namespace.
+  Token token = module->metadata_->findType({}, name, enclosing->token());
+  if (token == 0) {
+    const auto split = metadata::TypeName::ofFullName(name);
+    token = module->metadata_->findType(split.nameSpace, split.name, enclosing->token());
+  }
   return token != 0 && module->isComplete(token) ? module->resolveType(token).asMethodTable() : nullptr;
 }
 

@@ -60,7 +60,9 @@ bool canStandFor(const MethodDesc* body, const MethodDesc* declaration) {
   };
   TypeList given = typesOf(body);
   TypeList wanted = typesOf(declaration);
-  const bool isCovariant = !declaration->owner()->isInterface() && !given[0].isValueType() && !wanted[0].isValueType();
+  const bool isCovariant = !declaration->owner()->isInterface() && !given[0].isValueType() &&
+                           !wanted[0].isValueType() &&
+                           (given[0].isOpen() || wanted[0].isOpen() || canCastTo(given[0], wanted[0]));
   return (given[0] == wanted[0] || isCovariant) &&
          std::ranges::equal(given.view().subspan(1), wanted.view().subspan(1));
 }

@@ -22,7 +22,7 @@ static class Program
     static void Try(string label, Func<object> action)
     {
         try { Console.WriteLine($"{label}: {action() ?? "null"}"); }
-        catch (Exception e) { Console.WriteLine($"{label}: {e.GetBaseException().GetType().Name} {(label.StartsWith("circular") ? "" : (e.GetBaseException() as TypeLoadException)?.TypeName)}"); }
+        catch (Exception e) { Console.WriteLine($"{label}: {e.GetBaseException().GetType().Name} {(label is "circular constraints" or "wider result" ? "" : (e.GetBaseException() as TypeLoadException)?.TypeName)}"); }
     }
 
     static MethodBuilder Method(TypeBuilder type, string name, MethodAttributes flags, Type result, Type[] parameters, Action<ILGenerator> emit)
@@ -109,6 +109,7 @@ static class Program
         Invalid("override has another result", null, t => { t.AddInterfaceImplementation(typeof(IShape)); t.DefineMethodOverride(Method(t, "Other", Virtual, typeof(long), [], il => il.Emit(Ldc_I8, 0L)), typeof(IShape).GetMethod("Sides")); });
         Invalid("override has another parameter", null, t => t.DefineMethodOverride(Method(t, "Other", Virtual, typeof(bool), [typeof(int)], il => il.Emit(Ldc_I4_0)), typeof(object).GetMethod("Equals", [typeof(object)])));
         Invalid("covariant override", null, t => { t.AddInterfaceImplementation(typeof(ICloneable)); t.DefineMethodOverride(Method(t, "Other", Virtual, typeof(string), [], il => il.Emit(Ldnull)), typeof(ICloneable).GetMethod("Clone")); });
+        Invalid("wider result", null, t => t.DefineMethodOverride(Method(t, "Other", Virtual, typeof(object), [], il => il.Emit(Ldnull)), typeof(object).GetMethod("ToString")));
         Invalid("overridden twice", null, t => { foreach (string name in new[] { "A", "B" }) t.DefineMethodOverride(Method(t, name, Virtual, typeof(int), [], il => il.Emit(Ldc_I4_0)), typeof(object).GetMethod("GetHashCode")); });
         Invalid("override of a plain method", typeof(Base), t => t.DefineMethodOverride(Method(t, "X", Virtual, null, [], il => { }), typeof(Base).GetMethod("Plain")), Public | TypeAttributes.Abstract);
         Invalid("override of an internal method", typeof(Base), t => Method(t, "Inner", Virtual, null, [], il => { }), Public | TypeAttributes.Abstract);
