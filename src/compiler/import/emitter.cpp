@@ -1,6 +1,7 @@
 #include "compiler/import/emitter.h"
 
 #include "compiler/il/instruction.h"
+#include "compiler/import/float_structs.h"
 #include "gc/barrier.h"
 #include "runtime/boundary.h"
 #include "runtime/code_support.h"
@@ -134,6 +135,10 @@ Operand Emitter::zeroOf(const Shape& shape) {
 
 // Whole words, so that a register's worth can be read or written at any word of it.
 Place Emitter::temporary(const Shape& shape) {
+  if (const u32 floats = isOptimizing() && shape.kind == Kind::Struct ? floatCountOf(shape.type) : 0; floats != 0) {
+    floatsInSlot.emplace(function().slots.size(), floats);
+    return frameSlot(ir::sizeOf(Type::V128), ir::sizeOf(Type::V128));
+  }
   return frameSlot(shape.isAggregate() ? alignUp(shape.size, kWordSize) : shape.size, shape.alignment);
 }
 
@@ -246,6 +251,11 @@ void Emitter::zeroValue(const Shape& shape, Place place) {
 
 // Field by field where it is short: that keeps alias classes, and lets a load take its value from the last store.
 void Emitter::copyStruct(const Shape& shape, const Place& to, const Place& from) {
+  const u32 floats = isOptimizing() ? floatCountOf(shape.type) : 0;
+  if (floats != 0 && (isWholeVector(*this, to, floats) || isWholeVector(*this, from, floats))) {
+    storeFloats(*this, to, floats, loadFloats(*this, from, floats));
+    return;
+  }
   MethodTable* type = shape.type.asMethodTable();
   const bool needsBarrier = to.mayBeInHeap() && type->hasReferences() && !type->isByRefLike();
   if (isOptimizing() || needsBarrier) {

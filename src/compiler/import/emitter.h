@@ -95,11 +95,12 @@ class Emitter : public ir::Builder {
   std::vector<Word> resultWords;  // of the root
   ir::Value resultBuffer = nullptr;
   const InlineFrame* frame = nullptr;
-  double frequency = 1;                      // of the current block, for each call of the root
-  double peakFrequency = 1;                  // of the root's hottest block
-  double appetite = 1000;                    // what is spendable in that block
-  std::vector<ir::Block*> dispatchBlocks;    // for each region: where its landing picks among its handlers
-  std::vector<Module*> modulesToInitialize;  // before the root's first instruction
+  double frequency = 1;                       // of the current block, for each call of the root
+  double peakFrequency = 1;                   // of the root's hottest block
+  double appetite = 1000;                     // what is spendable in that block
+  std::vector<ir::Block*> dispatchBlocks;     // for each region: where its landing picks among its handlers
+  std::vector<Module*> modulesToInitialize;   // before the root's first instruction
+  std::unordered_map<u32, u32> floatsInSlot;  // of the slots that import/float_structs.h pads to a vector
 
  private:
   ir::Address access(Place& place, u32 size);

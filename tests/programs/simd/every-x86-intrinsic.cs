@@ -202,6 +202,20 @@ static unsafe class Program
             .Where(method => method.Name is not ("get_IsSupported" or "CpuId"))
             .OrderBy(method => method.ToString(), StringComparer.Ordinal);
 
+    static bool Refuses(MethodInfo method)
+    {
+        try { method.Invoke(null, new object[method.GetParameters().Length]); }
+        catch (TargetInvocationException error) { return error.InnerException is PlatformNotSupportedException; }
+        return false;
+    }
+
+    // Which of the later sets a runtime supports is its own affair.
+    static bool UnsupportedSetsRefuse() =>
+        typeof(Sse).Assembly.GetExportedTypes()
+            .Where(type => type.Namespace == typeof(Sse).Namespace && type.GetProperty("IsSupported")?.GetValue(null) is false)
+            .SelectMany(type => MethodsOf(type).Take(3))
+            .All(Refuses);
+
     static void Main()
     {
         Type[] classes =
@@ -226,6 +240,7 @@ static unsafe class Program
             }
         }
         Console.WriteLine($"vendor: {X86Base.CpuId(0, 0).Ebx:x}, {X86Base.CpuId(0, 0).Edx:x}, {X86Base.CpuId(0, 0).Ecx:x}");
+        Console.WriteLine($"unsupported sets refuse: {UnsupportedSetsRefuse()}");
         MethodInfo shuffle = typeof(Sse2).GetMethod("Shuffle", [typeof(Vector128<int>), typeof(byte)]);
         Console.WriteLine($"reflection: {shuffle.Invoke(null, [Vector128<int>.Indices, (byte)0x1B])}");
         try { Avx.Compare(Vector128<float>.One, Vector128<float>.Zero, (FloatComparisonMode)32); }
