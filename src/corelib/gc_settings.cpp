@@ -89,6 +89,7 @@ EndStatus endRegion() {
   const LockGuard guard(regionLock);
   const bool wasActive = isRegionActive();
   region.reset();
+  gc::endReservation();
   return wasActive ? EndStatus::Succeeded : EndStatus::NotInProgress;
 }
 

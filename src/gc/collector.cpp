@@ -46,6 +46,7 @@ struct State {
   std::atomic<size_t> alarmYoungBytes = 0;
   std::atomic<u64> limit = 0;  // with the reserve
   GenerationSizes survivors;
+  std::atomic<bool> hasReservation = false;
   u64 allocatedAtLastCollection = 0;
 };
 
@@ -98,6 +99,7 @@ size_t stopAndCollect(World& world, int generation, Cause cause) {
   const Clock::time_point start = Clock::now();
   world.stop();
   state.alarm = nullptr;
+  state.hasReservation = false;
   // Not at start-up, since it reads files, and no container is smaller than the first young generation.
   if (state.statistics.collections[0] == 0) setHeapLimit(state.settings.heapLimit);
 
@@ -203,7 +205,7 @@ void setHeapLimit(u64 bytes) {
 
 Object* allocateSlowly(const MethodTable* type, size_t size, u32 length, Contents contents) {
   poll();
-  if (state.stress.isActive() && state.stress.isCollectionDue()) [[unlikely]] {
+  if (state.stress.isActive() && !state.hasReservation && state.stress.isCollectionDue()) [[unlikely]] {
     collectFor(Cause::Stress);
   }
   LocalAllocator& allocator = currentMutator->allocator;
@@ -243,7 +245,10 @@ void removeMemoryPressure(u64 bytes) { state.policy.removePressure(bytes); }
 // Twice as much, for what objects leave unused of their holes and blocks.
 void reserveAllocation(u64 bytes) {
   state.policy.raiseYoungBudget(heap.youngBytes() + 2 * bytes + Policy::kMinYoungBudget);
+  state.hasReservation = true;
 }
+
+void endReservation() { state.hasReservation = false; }
 
 void setAllocationAlarm(u64 bytes, void (*alarm)()) {
   state.alarmYoungBytes = heap.youngBytes() + bytes;

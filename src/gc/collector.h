@@ -59,8 +59,9 @@ void removeMemoryPressure(u64 bytes);
 // Memory of collectible contexts, which only a full collection can find dead. It may collect.
 void addUnloadableBytes(u64 bytes);
 
-// Puts off collections until `bytes` more are allocated.
+// Puts off collections until `bytes` more are allocated, and those of the stress mode until `endReservation`.
 void reserveAllocation(u64 bytes);
+void endReservation();
 
 // Calls `alarm` once, from within an allocation, when about `bytes` more are allocated. A collection cancels it.
 void setAllocationAlarm(u64 bytes, void (*alarm)());

@@ -78,7 +78,10 @@ MethodDesc* MethodFactory::makeDeclared(MethodTable* owner, u32 index) {
         std::ranges::lower_bound(definition.virtualMethods, index, {}, &TypeDefinition::VirtualMethod::index)->slot;
   }
   if ((metadata::BlobReader(row.signature()).peekByte() & metadata::MethodSignatureHeader::kGeneric) != 0) {
-    const Instantiation parameters = TypeFactory::genericParametersOf(definition.module, method->token_);
+    // Instantiations share one list, since the module's heap outlives those that are unloaded.
+    const Instantiation parameters = owner->isGeneric() && !owner->isGenericDefinition()
+                                         ? TypeFactory::declare(owner->definition())->method(index)->instantiation()
+                                         : TypeFactory::genericParametersOf(definition.module, method->token_);
     method->arguments_ = parameters.data();
     method->argumentCount_ = static_cast<u16>(parameters.size());
   }

@@ -102,7 +102,7 @@ Operand dispatchOn(Emitter& emitter, Value key, const Shape& result, std::span<c
   for (const auto [value, share] : targets->shares()) {
     if (guesses == kMaxGuesses || share < kMinGuessShare || share * spendable < kGuessSize) break;
     const Guess guess = guessFor(value);
-    if (guess.method == nullptr || guess.method->loadContext().isCollectible()) continue;
+    if (guess.method == nullptr) continue;
     guesses++;
     if (guess.receiver) emitter.view.use(guess.receiver);
     rest = std::max(rest - share, 0.0);
@@ -130,8 +130,7 @@ Operand emitDispatch(Emitter& emitter, MethodDesc* method, std::span<Operand> ar
   Value type = emitMethodTableOf(emitter, arguments[0]);
   auto guessFor = [&](const void* key) {
     MethodTable* receiver = TypeHandle::fromPointer(key).asMethodTable();
-    MethodDesc* implementation = receiver->isCollectible() ? nullptr : resolveQuietly(receiver, method);
-    return Guess{{SymbolKind::Type, key}, implementation, receiver};
+    return Guess{{SymbolKind::Type, key}, resolveQuietly(receiver, method), receiver};
   };
   return dispatchOn(emitter, type, shapes.result, arguments, hints, guessFor, [&] {
     Value target = nullptr;

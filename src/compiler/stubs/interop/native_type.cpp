@@ -26,8 +26,9 @@ constexpr u32 kMaxDepth = 64;
   raise(ErrorKind::MarshalDirective, "The type '{}' {}.", typeName(type), reason);
 }
 
-const NativeType* keep(const NativeType& type) {
-  return type.managed.loadContext().lowFrequencyHeap().make<NativeType>(type);
+// `home` is the context of the method or struct that is being described.
+const NativeType* keep(const NativeType& type, LoadContext& home) {
+  return home.lowFrequencyHeap().make<NativeType>(type);
 }
 
 NativeType scalar(NativeKind kind, TypeHandle managed, u32 size = sizeof(void*)) {
@@ -57,8 +58,13 @@ const NativeType* layoutAt(MethodTable* type, u32 depth);
 
 class Describer {
  public:
-  Describer(const MarshalDescriptor& descriptor, Position position, bool isWide, u32 depth)
-      : descriptor_(descriptor), as_(descriptor.type), position_(position), isWide_(isWide), depth_(depth) {}
+  Describer(const MarshalDescriptor& descriptor, Position position, bool isWide, u32 depth, LoadContext& home)
+      : descriptor_(descriptor),
+        as_(descriptor.type),
+        position_(position),
+        isWide_(isWide),
+        depth_(depth),
+        home_(home) {}
 
   NativeType describe(TypeHandle type) const {
     if (as_ == MarshalAs::CustomMarshaler) refuse(type, "cannot have a custom marshaler in a field");
@@ -130,7 +136,7 @@ class Describer {
     MarshalDescriptor ofElement;
     if (descriptor_.elementType != MarshalAs::Unspecified) ofElement.type = descriptor_.elementType;
     const NativeType* element =
-        keep(Describer(ofElement, Position::Element, isWide_, depth_).describe(type->element()));
+        keep(Describer(ofElement, Position::Element, isWide_, depth_, home_).describe(type->element()), home_);
     NativeType array = scalar(NativeKind::ArrayPointer, type);
     if (position_ == Position::Field) {
       if (as_ != MarshalAs::ByValArray) refuse(type, "must be paired with ByValArray in a field");
@@ -168,6 +174,7 @@ class Describer {
   Position position_;
   bool isWide_;
   u32 depth_;
+  LoadContext& home_;
 };
 
 // Places the fields as a C compiler would, after those of the base class.
@@ -195,7 +202,9 @@ NativeType layOut(MethodTable* type, u32 depth) {
   for (FieldDesc& field : type->fields()) {
     if (field.isStatic()) continue;
     const MarshalDescriptor descriptor = readMarshalDescriptor(metadata.marshalOf(field.token()));
-    const NativeType* native = keep(Describer(descriptor, Position::Field, isWide, depth + 1).describe(field.type()));
+    LoadContext& home = type->loadContext();
+    const NativeType* native =
+        keep(Describer(descriptor, Position::Field, isWide, depth + 1, home).describe(field.type()), home);
     const u32 alignment = std::min(native->alignment, packing);
     const u32 offset =
         type->hasExplicitLayout() ? start + metadata.fieldOffsetOf(field.token()).value_or(0) : alignUp(end, alignment);
@@ -223,20 +232,22 @@ NativeType layOut(MethodTable* type, u32 depth) {
 }
 
 const NativeType* layoutAt(MethodTable* type, u32 depth) {
-  return stubs::makeOnce(stubs::stubsOf(type).nativeLayout, [=] { return keep(layOut(type, depth)); });
+  return stubs::makeOnce(stubs::stubsOf(type).nativeLayout,
+                         [=] { return keep(layOut(type, depth), type->loadContext()); });
 }
 
 }  // namespace
 
 const NativeType* describeParameter(TypeHandle type, Module* module, metadata::Blob marshalAs, bool isWide) {
   const MarshalDescriptor descriptor = readMarshalDescriptor(marshalAs);
+  LoadContext& home = LoadContext::shorterLived(module->loadContext(), type.loadContext());
   if (descriptor.type != MarshalAs::CustomMarshaler)
-    return keep(Describer(descriptor, Position::Parameter, isWide, 0).describe(type));
+    return keep(Describer(descriptor, Position::Parameter, isWide, 0, home).describe(type), home);
   if (!type.isReferenceType()) refuse(type, "cannot have a custom marshaler, since it is no class");
   NativeType custom = scalar(NativeKind::Custom, type);
   custom.marshaler = module->loadContext().lowFrequencyHeap().make<CustomMarshaler>(module, descriptor.marshalerName,
                                                                                     descriptor.marshalerCookie);
-  return keep(custom);
+  return keep(custom, home);
 }
 
 const NativeType* nativeLayoutOf(MethodTable* type) { return layoutAt(type, 0); }
