@@ -2,6 +2,7 @@
 #include "runtime/monitor.h"
 
 #include "corelib/bindings.h"
+#include "corelib/blocking_call.h"
 #include "corelib/qcall.h"
 
 namespace hearth::corelib {
@@ -34,10 +35,10 @@ HEARTH_BINDINGS(
     method<monitorEnterFast>(kMonitor, "TryEnter_FastPath"),
     method<tryEnterFast>(kMonitor, "TryEnter_FastPath_WithTimeout"), method<exitFast>(kMonitor, "Exit_FastPath"),
     method<monitorIsEntered>(kMonitor, "IsEnteredNative"),
-    qcall<[](ObjectHandleOnStack object) { monitorEnter(object.get()); }>("Monitor_Enter_Slowpath"),
-    qcall<tryEnter>("Monitor_TryEnter_Slowpath"),
+    qcall<blocking<[](ObjectHandleOnStack object) { monitorEnter(object.get()); }>>("Monitor_Enter_Slowpath"),
+    qcall<blocking<tryEnter>>("Monitor_TryEnter_Slowpath"),
     qcall<[](ObjectHandleOnStack object, ExitResult) { monitorExit(object.get()); }>("Monitor_Exit_Slowpath"),
-    qcall<waitForPulse>("Monitor_Wait"),
+    qcall<blocking<waitForPulse>>("Monitor_Wait"),
     qcall<[](ObjectHandleOnStack object) { monitorPulse(object.get()); }>("Monitor_Pulse"),
     qcall<[](ObjectHandleOnStack object) { monitorPulseAll(object.get()); }>("Monitor_PulseAll"),
     qcall<monitorContentionCount>("Monitor_GetLockContentionCount"),

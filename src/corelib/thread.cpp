@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "corelib/bindings.h"
+#include "corelib/blocking_call.h"
 #include "corelib/qcall.h"
 #include "gc/mutator.h"
 #include "runtime/allocation.h"
@@ -99,8 +100,8 @@ constexpr const char* kEnvironment = "System.Environment";
 HEARTH_BINDINGS(
     qcall<initialize>("ThreadNative_Initialize"), method<finalize>(kThread, "InternalFinalize"),
     qcall<getCurrentThread>("ThreadNative_GetCurrentThread"), qcall<start>("ThreadNative_Start"),
-    qcall<join>("ThreadNative_Join"), qcall<setName>("ThreadNative_InformThreadNameChange"),
-    qcall<setPriority>("ThreadNative_SetPriority"), qcall<Thread::sleep>("ThreadNative_Sleep"),
+    qcall<blocking<join>>("ThreadNative_Join"), qcall<setName>("ThreadNative_InformThreadNameChange"),
+    qcall<setPriority>("ThreadNative_SetPriority"), qcall<blocking<Thread::sleep>>("ThreadNative_Sleep"),
     qcall<yield>("ThreadNative_YieldThread"),
     qcall<[](i32 iterations) noexcept { Thread::spin(u32(std::max(iterations, 0))); }>("ThreadNative_SpinWait"),
     constantMethod<kMaxSpinIterations>(kThread, "get_OptimalMaxSpinWaitsPerSpinIteration"),

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "corelib/bindings.h"
+#include "corelib/blocking_call.h"
 #include "corelib/qcall.h"
 #include "runtime/waitable.h"
 #include "support/text.h"
@@ -79,8 +80,9 @@ HEARTH_BINDINGS(qcall<newEvent>("CreateEventExW"), qcall<reported<setEvent>>("Se
                 qcall<reported<resetEvent>>("ResetEvent"), qcall<newSemaphore>("CreateSemaphoreExW"),
                 qcall<post>("ReleaseSemaphore"), qcall<newMutex>("PAL_CreateMutexW"),
                 qcall<openMutex>("PAL_OpenMutexW"), qcall<reported<releaseMutex>>("ReleaseMutex"),
-                qcall<reported<closeWaitable>>("CloseHandle"), qcall<waitOne>("WaitHandle_WaitOneCore"),
-                qcall<waitMultiple>("WaitHandle_WaitMultipleIgnoringSyncContext"),
-                qcall<waitForWork>("WaitHandle_WaitOnePrioritized"), qcall<signalAndWait>("WaitHandle_SignalAndWait"))
+                qcall<reported<closeWaitable>>("CloseHandle"), qcall<blocking<waitOne>>("WaitHandle_WaitOneCore"),
+                qcall<blocking<waitMultiple>>("WaitHandle_WaitMultipleIgnoringSyncContext"),
+                qcall<blocking<waitForWork>>("WaitHandle_WaitOnePrioritized"),
+                qcall<blocking<signalAndWait>>("WaitHandle_SignalAndWait"))
 
 }  // namespace hearth::corelib

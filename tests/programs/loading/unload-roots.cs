@@ -9,6 +9,7 @@ using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
 using System.Runtime.Loader;
 using System.Threading;
+using System.Threading.Tasks;
 
 static class Program
 {
@@ -149,6 +150,11 @@ static class Program
 
         OnThread(() => kept = AssemblyLoadContext.GetLoadContext(Guest().Assembly));
         Console.WriteLine($"alive through the unloaded AssemblyLoadContext: {Survives(100)}");
+
+        // The worker stays in the pool, and waits where the guest's frames were.
+        Task.Run(() => Thrown(Bind<Action>("Fail")).Message).Wait();
+        for (int i = 0; i < 200 && Survives(3); i++) Thread.Sleep(10);
+        Console.WriteLine($"alive after use on an idle worker: {Survives(1)}");
 
         Watch();
         Console.WriteLine($"alive after use on the collecting thread: {SurvivesHere()}");
