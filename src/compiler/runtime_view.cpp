@@ -37,7 +37,7 @@ bool Assumption::holds() const {
 }
 
 MethodBody RuntimeView::bodyOf(MethodDesc* method) {
-  useCallee(method);
+  use(method);
   if (!method->hasBody()) {
     const MethodBody* stub = stubBody(method);
     return stub != nullptr ? *stub : MethodBody();
@@ -45,14 +45,6 @@ MethodBody RuntimeView::bodyOf(MethodDesc* method) {
   MethodBody body = method->body();
   for (const LocalVariable& local : body.locals) use(local.type);
   return body;
-}
-
-void RuntimeView::useCallee(MethodDesc* method) {
-  if (!isRecording()) return;
-  use(method);
-  const MethodSignature& signature = method->signature();
-  use(signature.returnType);
-  for (const TypeHandle parameter : signature.parameters) use(parameter);
 }
 
 TypeHandle RuntimeView::resolveType(TokenScope& scope, u32 token) {

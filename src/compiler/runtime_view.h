@@ -50,8 +50,6 @@ class RuntimeView {
   void use(Entity entity) {
     if (isRecording()) uses_.add(entity);
   }
-  // With the types in its signature.
-  void useCallee(MethodDesc* method);
 
   // False assumes nothing: code that checks is always right. `frequency` is that of the asking code, for each call.
   bool isInitialized(MethodTable* type, double frequency);

@@ -1,6 +1,7 @@
 #include "metadata/signature.h"
 
 #include "metadata/schema.h"
+#include "support/error.h"
 
 namespace hearth::metadata {
 
@@ -19,7 +20,8 @@ MethodSignatureHeader SignatureReader::readMethodHeader() {
   if ((header.convention & MethodSignatureHeader::kGeneric) != 0) {
     // Generic parameters need not occur in the signature, but their numbers have 16 bits.
     header.genericParameterCount = readCompressed();
-    if (header.genericParameterCount > 0x10000) raiseBadImage("a method has too many generic parameters");
+    if (header.genericParameterCount > 0xFFFF)
+      raise(ErrorKind::TypeLoad, "A method has more than 65535 generic parameters.");
   }
   header.parameterCount = readCount();
   return header;

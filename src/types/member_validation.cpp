@@ -18,12 +18,18 @@ using metadata::SignatureReader;
 using metadata::Table;
 using metadata::Token;
 
+// Of the instance fields and the generic parameters of a type.
+constexpr size_t kMaxCount = 0xFFFF;
+
 size_t countInstanceFields(const TypeDefinition& type) {
   return std::ranges::count_if(
       type.fields, [&](Token field) { return (type.metadata().field(field).flags() & FieldFlags::kStatic) == 0; });
 }
 
 void checkShape(const TypeDefinition& type) {
+  if (type.fields.size() > kMaxCount && countInstanceFields(type) > kMaxCount)
+    refuseType(type, "it has too many fields");
+  if (type.parameters.size() > kMaxCount) refuseType(type, "it has too many generic parameters");
   if (type.kind == TypeKind::Enum) {
     if (!type.methods.empty()) refuseType(type, "an enum cannot have methods");
     if (countInstanceFields(type) != 1) refuseType(type, "an enum needs exactly one instance field");
@@ -118,8 +124,20 @@ class VarianceCheck {
  public:
   explicit VarianceCheck(const TypeDefinition& type) : type_(type) {}
 
-  void checkMethod(metadata::Blob signature) const {
-    SignatureReader reader(signature);
+  void checkInterfaces() const {
+    for (const Token row : type_.metadata().interfaceImplsOf(type_.token)) {
+      checkToken(type_.metadata().interfaceImpl(row).interfaceType(), GenericParamFlags::kCovariant);
+    }
+  }
+
+  void checkMethod(Token method) const {
+    const metadata::Metadata& tables = type_.metadata();
+    for (const Token parameter : tables.genericParamsOf(method)) {
+      for (const Token row : tables.constraintsOf(parameter)) {
+        checkToken(tables.genericParamConstraint(row).constraint(), GenericParamFlags::kContravariant);
+      }
+    }
+    SignatureReader reader(tables.signatureOf(method));
     const u32 count = reader.readMethodHeader().parameterCount;
     checkType(reader, GenericParamFlags::kCovariant, 0);
     for (u32 i = 0; i < count; ++i) checkType(reader, GenericParamFlags::kContravariant, 0);
@@ -140,16 +158,25 @@ class VarianceCheck {
     return position == variance ? GenericParamFlags::kCovariant : GenericParamFlags::kContravariant;
   }
 
+  void checkToken(Token token, u32 position) const {
+    if (metadata::tableOf(token) != Table::TypeSpec) return;
+    SignatureReader reader(type_.metadata().typeSpec(token).signature());
+    checkType(reader, position, 0);
+  }
+
   void checkType(SignatureReader& reader, u32 position, u32 depth) const {
     metadata::checkSignatureDepth(depth);
     reader.skipModifiers();
     if (reader.consume(ElementType::Var)) {
       const u32 variance = varianceOf({type_.module, type_.token}, reader.readCompressed());
       if (variance != kInvariant && variance != position) {
-        refuseType(type_, "a method uses a variant type parameter in the wrong direction");
+        refuseType(type_, "it uses a variant type parameter in the wrong direction");
       }
     } else if (reader.consume(ElementType::SzArray)) {
       checkType(reader, position, depth + 1);
+    } else if (reader.consume(ElementType::Array)) {
+      checkType(reader, position, depth + 1);
+      reader.readArrayShape();
     } else if (reader.consume(ElementType::ByRef) || reader.consume(ElementType::Ptr)) {
       checkType(reader, kInvariant, depth + 1);
     } else if (reader.consume(ElementType::GenericInst)) {
@@ -197,9 +224,10 @@ void validateMembers(MethodTable* type) {
   ConstraintChains chains(definition);
   for (u32 index = 0; index < definition.parameters.size(); ++index) chains.check(index, 0);
   if (!definition.hasVariance) return;
-  for (const Token token : definition.methods) {
-    const metadata::MethodDefRow method = definition.metadata().methodDef(token);
-    if ((method.flags() & MethodFlags::kVirtual) != 0) VarianceCheck(definition).checkMethod(method.signature());
+  const VarianceCheck variance(definition);
+  variance.checkInterfaces();
+  for (const Token method : definition.methods) {
+    if ((definition.metadata().methodDef(method).flags() & MethodFlags::kVirtual) != 0) variance.checkMethod(method);
   }
 }
 

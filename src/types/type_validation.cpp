@@ -100,11 +100,23 @@ class OverrideConflicts {
   std::vector<const MethodDesc*> replaced_;
 };
 
+MethodDesc* declareOverridden(MethodTable* type, metadata::Token token) {
+  try {
+    return declareMethod(type->definition().module, token, type->genericContext());
+  } catch (const Error& error) {
+    // A method that another type lacks is missing, as it would be for a call.
+    const bool isOwn = error.kind() == ErrorKind::MissingMethod &&
+                       declareMemberParent(type->definition().module, token, type->genericContext()) == type;
+    if (!isOwn) throw;
+    refuseType(type->definition(), "it overrides a method of its own that does not exist");
+  }
+}
+
 void checkExplicitOverrides(MethodTable* type) {
   TypeDefinition& definition = type->definition();
   OverrideConflicts conflicts(type);
   for (const auto& row : definition.explicitOverrides()) {
-    const MethodDesc* declaration = declareMethod(definition.module, row.declaration, type->genericContext());
+    const MethodDesc* declaration = declareOverridden(type, row.declaration);
     const MethodDesc* body = declareOverrideBody(type, row.body);
     if (!canCastTo(type, declaration->owner())) refuseType(definition, "it overrides a method of an unrelated type");
     if (!declaration->isVirtual() || declaration->isFinal()) {
@@ -156,6 +168,26 @@ void checkInterfacesAreImplemented(MethodTable* type) {
   }
 }
 
+// No two interfaces that a generic type brings in itself may become the same one.
+void checkInterfacesStayDistinct(MethodTable* type) {
+  MethodTable* definition = TypeFactory::declare(type->definition());
+  const auto all = TypeFactory::interfacesOf(definition);
+  if (all.size() == TypeFactory::interfacesOf(type).size()) return;
+  std::vector<TypeHandle> seen;
+  for (MethodTable* open : all) {
+    const auto brings = [&](MethodTable* listed) {
+      return (listed == open || std::ranges::count(TypeFactory::interfacesOf(listed), open) != 0) &&
+             TypeFactory::listsInterface(definition, listed);
+    };
+    if (std::ranges::none_of(all, brings)) continue;
+    const TypeHandle interface = TypeFactory::substitute(open, type->genericContext());
+    if (std::ranges::count(seen, interface) != 0) {
+      refuseType(type->definition(), fmt::format("two of its interfaces become '{}'", typeName(interface)));
+    }
+    seen.push_back(interface);
+  }
+}
+
 }  // namespace
 
 void checkConstraints(MethodTable* type) {
@@ -170,6 +202,7 @@ void checkConstraints(MethodTable* type) {
 
 void validateDefinition(MethodTable* type) {
   TypeDefinition& definition = type->definition();
+  if (type->isGeneric() && !type->isInterface()) checkInterfacesStayDistinct(type);
   if (definition.isValidated.load(std::memory_order_relaxed)) return;
   validateMembers(type);
   checkBasesAreAccessible(type);

@@ -9,7 +9,7 @@ namespace hearth {
 void checkConstraints(MethodTable* type);
 
 // That bases are accessible, explicit overrides fit, and a concrete type implements all its methods. Once is enough for
-// all the instantiations of a definition.
+// all the instantiations of a definition, except that each must keep its interfaces distinct.
 void validateDefinition(MethodTable* type);
 
 }  // namespace hearth

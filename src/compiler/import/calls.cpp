@@ -124,7 +124,6 @@ Operand dispatchOn(Emitter& emitter, Value key, const Shape& result, std::span<c
 
 Operand emitDispatch(Emitter& emitter, MethodDesc* method, std::span<Operand> arguments, const CallHints& hints) {
   CallShapes shapes = CallShapes::of(method);
-  emitter.view.useCallee(method);
   shapes.parameters[0] = Shape::reference();
   conform(emitter, shapes, arguments);
   Value type = emitMethodTableOf(emitter, arguments[0]);
@@ -227,9 +226,10 @@ std::optional<Operand> expandBuiltIn(Emitter& emitter, MethodDesc* method, std::
 }
 
 Operand emitCall(Emitter& emitter, MethodDesc* method, std::span<Operand> arguments, const CallHints& hints) {
-  if (auto folded = foldKnownArguments(emitter, method, arguments)) return *folded;
+  // What is known of a virtual method is known of its override, which this call passes by.
+  if (auto folded = method->isOverridable() ? std::nullopt : foldKnownArguments(emitter, method, arguments))
+    return *folded;
   const CallShapes shapes = CallShapes::of(method);
-  emitter.view.useCallee(method);
   conform(emitter, shapes, arguments);
   if (auto expanded = expandBuiltIn(emitter, method, arguments, hints)) return *expanded;
   if (method->isAbstract()) raise(ErrorKind::BadImageFormat, "Bad IL format.");
