@@ -190,30 +190,46 @@ Bool32 getMarshalAs(const u8* bytes, u32 size, i32* type, i32* /*safeArraySubTyp
   return size != 0;
 }
 
+// The first patches of .NET 10 take terminated names, which they copy at once.
+bool getMarshalAsTerminated(const u8* bytes, u32 size, i32* type, i32* /*safeArraySubType*/,
+                            const char** safeArrayTypeName, i32* elementType, u32* sizeParameter, u32* constantSize,
+                            const char** marshaler, const char** cookie, i32* /*iidParameter*/) {
+  static thread_local std::string marshalerText;
+  static thread_local std::string cookieText;
+  u32 marshalerSize = 0;
+  u32 cookieSize = 0;
+  const bool isValid = getMarshalAs(bytes, size, type, nullptr, safeArrayTypeName, nullptr, elementType, sizeParameter,
+                                    constantSize, marshaler, &marshalerSize, cookie, &cookieSize, nullptr);
+  if (*marshaler != nullptr) *marshaler = marshalerText.assign(*marshaler, marshalerSize).c_str();
+  if (*cookie != nullptr) *cookie = cookieText.assign(*cookie, cookieSize).c_str();
+  return isValid;
+}
+
 }  // namespace
 
-HEARTH_BINDINGS(method<scopeOf>(kClass, "GetMetadataImport"),
-                method<isValidToken>(kClass, "IsValidToken", "IntPtr,Int32"),
-                query<getName>("GetName", "IntPtr,Int32,Byte*&"),
-                query<getNamespace>("GetNamespace", "IntPtr,Int32,Byte*&"),
-                query<getSignature>("GetSigOfMethodDef", "IntPtr,Int32,ConstArray&"),
-                query<getSignature>("GetSigOfFieldDef", "IntPtr,Int32,ConstArray&"),
-                query<getSignature>("GetSignatureFromToken", "IntPtr,Int32,ConstArray&"),
-                query<getSignature>("GetMemberRefProps", "IntPtr,Int32,ConstArray&"),
-                query<getMvid>("GetScopeProps", "IntPtr,Guid&"),
-                query<getUserString>("GetUserString", "IntPtr,Int32,Char*&,Int32&"),
-                query<getParent>("GetParentToken", "IntPtr,Int32,Int32&"),
-                query<getEvent>("GetEventProps", "IntPtr,Int32,Void*&,Int32&"),
-                query<getProperty>("GetPropertyProps", "IntPtr,Int32,Void*&,Int32&,ConstArray&"),
-                query<getFieldFlags>("GetFieldDefProps", "IntPtr,Int32,Int32&"),
-                query<getParam>("GetParamDefProps", "IntPtr,Int32,Int32&,Int32&"),
-                query<getGenericParamFlags>("GetGenericParamProps", "IntPtr,Int32,Int32&"),
-                query<getCustomAttribute>("GetCustomAttributeProps", "IntPtr,Int32,Int32&,ConstArray&"),
-                query<getClassLayout>("GetClassLayout", "IntPtr,Int32,Int32&,Int32&"),
-                query<getFieldOffset>("GetFieldOffset", "IntPtr,Int32,Int32,Int32&,Boolean&"),
-                query<getMarshal>("GetFieldMarshal", "IntPtr,Int32,ConstArray&"),
-                query<getPInvokeMap>("GetPInvokeMap", "IntPtr,Int32,Int32&,Byte*&,Byte*&"),
-                query<getConstant>("GetDefaultValue", "IntPtr,Int32,Int64&,Char*&,Int32&,Int32&"),
-                qcall<enumerate>("MetadataImport_Enum"), qcall<getMarshalAs>("MetadataImport_GetMarshalAs"))
+HEARTH_BINDINGS(
+    method<scopeOf>(kClass, "GetMetadataImport"), method<isValidToken>(kClass, "IsValidToken", "IntPtr,Int32"),
+    query<getName>("GetName", "IntPtr,Int32,Byte*&"), query<getNamespace>("GetNamespace", "IntPtr,Int32,Byte*&"),
+    query<getSignature>("GetSigOfMethodDef", "IntPtr,Int32,ConstArray&"),
+    query<getSignature>("GetSigOfFieldDef", "IntPtr,Int32,ConstArray&"),
+    query<getSignature>("GetSignatureFromToken", "IntPtr,Int32,ConstArray&"),
+    query<getSignature>("GetMemberRefProps", "IntPtr,Int32,ConstArray&"),
+    query<getMvid>("GetScopeProps", "IntPtr,Guid&"),
+    query<getUserString>("GetUserString", "IntPtr,Int32,Char*&,Int32&"),
+    query<getParent>("GetParentToken", "IntPtr,Int32,Int32&"),
+    query<getEvent>("GetEventProps", "IntPtr,Int32,Void*&,Int32&"),
+    query<getProperty>("GetPropertyProps", "IntPtr,Int32,Void*&,Int32&,ConstArray&"),
+    query<getFieldFlags>("GetFieldDefProps", "IntPtr,Int32,Int32&"),
+    query<getParam>("GetParamDefProps", "IntPtr,Int32,Int32&,Int32&"),
+    query<getGenericParamFlags>("GetGenericParamProps", "IntPtr,Int32,Int32&"),
+    query<getCustomAttribute>("GetCustomAttributeProps", "IntPtr,Int32,Int32&,ConstArray&"),
+    query<getClassLayout>("GetClassLayout", "IntPtr,Int32,Int32&,Int32&"),
+    query<getFieldOffset>("GetFieldOffset", "IntPtr,Int32,Int32,Int32&,Boolean&"),
+    query<getMarshal>("GetFieldMarshal", "IntPtr,Int32,ConstArray&"),
+    query<getPInvokeMap>("GetPInvokeMap", "IntPtr,Int32,Int32&,Byte*&,Byte*&"),
+    query<getConstant>("GetDefaultValue", "IntPtr,Int32,Int64&,Char*&,Int32&,Int32&"),
+    qcall<enumerate>("MetadataImport_Enum"), qcall<getMarshalAs>("MetadataImport_GetMarshalAs"),
+    method<getMarshalAsTerminated>(kClass, "GetMarshalAs",
+                                   "IntPtr,Int32,Int32&,Int32&,Byte*&,Int32&,Int32&,Int32&,Byte*&,Byte*&,Int32&"))
 
 }  // namespace hearth::corelib

@@ -30,6 +30,8 @@ void* allocateTypeAssociatedMemory(QCallTypeHandle type, u32 bytes) {
 }
 
 void compileMethod(MethodDesc* method) {
+  // Callers go to String.Ctor, so these have no code.
+  if (method->owner()->isString() && method->isConstructor()) return;
   if (method->code == initialCode) codeProvider->prepare(method);
 }
 

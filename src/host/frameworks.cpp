@@ -115,6 +115,15 @@ class FrameworkResolver {
 
 }  // namespace
 
+std::vector<std::string> dotnetCommandsOnPath() {
+  std::vector<std::string> commands;
+  std::istringstream searchPath(environmentVariable("PATH"));
+  for (std::string directory; std::getline(searchPath, directory, ':');) {
+    if (fileExists(directory + "/dotnet")) commands.push_back(directory + "/dotnet");
+  }
+  return commands;
+}
+
 std::string findDotnetRoot() {
   for (const char* variable : {"DOTNET_ROOT_X64", "DOTNET_ROOT"}) {
     std::string root = environmentVariable(variable);
@@ -127,10 +136,8 @@ std::string findDotnetRoot() {
   auto holdsRuntime = [](const std::string& root) {
     return std::ranges::any_of(installedVersions(root, kBaseFramework), isSupported);
   };
-  std::istringstream searchPath(environmentVariable("PATH"));
-  for (std::string directory; std::getline(searchPath, directory, ':');) {
-    if (!fileExists(directory + "/dotnet")) continue;
-    if (std::string root = directoryOf(realPath(directory + "/dotnet")); holdsRuntime(root)) return root;
+  for (const std::string& command : dotnetCommandsOnPath()) {
+    if (std::string root = directoryOf(realPath(command)); holdsRuntime(root)) return root;
   }
   std::vector<std::string> locations = usualInstallLocations();
   for (const std::string& root : locations) {

@@ -20,6 +20,8 @@ struct Framework {
   std::string depsPath() const { return directory + "/" + name + ".deps.json"; }
 };
 
+std::vector<std::string> dotnetCommandsOnPath();
+
 // The .NET installation: DOTNET_ROOT if it is set; else the first to hold .NET 10 among the `dotnet` commands on PATH
 // and the usual install locations.
 std::string findDotnetRoot();

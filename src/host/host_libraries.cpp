@@ -65,12 +65,7 @@ class DotnetHostLibraries final : public interop::HostLibraries {
   }
 
   std::string findLibrary(std::string_view library) const override {
-    if (root_.empty() || !isNamed(library, "hostfxr")) return {};
-    const std::string directory = root_ + "/host/fxr/";
-    const std::vector<std::string> versions = listDirectory(directory);
-    const auto newest = std::ranges::max_element(
-        versions, {}, [](const std::string& name) { return Version::parse(name).value_or(Version()); });
-    return newest != versions.end() ? directory + *newest + "/libhostfxr.so" : std::string();
+    return !root_.empty() && isNamed(library, "hostfxr") ? hostFxrPath(root_) : std::string();
   }
 
  private:
@@ -78,6 +73,14 @@ class DotnetHostLibraries final : public interop::HostLibraries {
 };
 
 }  // namespace
+
+std::string hostFxrPath(const std::string& root) {
+  const std::string directory = root + "/host/fxr/";
+  const std::vector<std::string> versions = listDirectory(directory);
+  const auto newest = std::ranges::max_element(
+      versions, {}, [](const std::string& name) { return Version::parse(name).value_or(Version()); });
+  return newest != versions.end() ? directory + *newest + "/libhostfxr.so" : std::string();
+}
 
 void provideHostLibraries(std::string root) { interop::hostLibraries = new DotnetHostLibraries(std::move(root)); }
 

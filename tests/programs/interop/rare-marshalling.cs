@@ -8,6 +8,10 @@ using System.Runtime.InteropServices;
 [InlineArray(3)] struct Flags { bool first; }
 [InlineArray(2)] struct Names { string first; }
 
+[StructLayout(LayoutKind.Sequential)] class Base { public int First; }
+[StructLayout(LayoutKind.Explicit)] class Derived : Base { [FieldOffset(0)] public int Second; }
+[StructLayout(LayoutKind.Explicit)] class Converted : Base { [FieldOffset(0)] public bool Second; }
+
 struct Offer
 {
     [MarshalAs(UnmanagedType.Currency)] public decimal Price;
@@ -21,6 +25,8 @@ static class Program
     [DllImport("rare")] static extern Flags rotate(Flags flags);
     [DllImport("rare")] static extern long discount([MarshalAs(UnmanagedType.Currency)] decimal price, ref Offer offer);
     [DllImport("rare")] static extern int prefix([MarshalAs(UnmanagedType.AnsiBStr)] string text);
+    [DllImport("libc")] static extern nint memset([In, Out] ArrayWithOffset bytes, int value, nint count);
+    [DllImport("libc")] static extern int abs(Int128 value);
     [DllImport("absent")] static extern void absent();
 
     static void Main()
@@ -34,6 +40,12 @@ static class Program
         (offer.Names[0], offer.Names[1]) = ("one", "three");
         Console.WriteLine($"currency: {discount(1.25m, ref offer)} {offer.Price} {offer.Names[1]}");
         Console.WriteLine($"byte string: {prefix("héllo")}");
+        var bytes = new byte[4];
+        memset(new ArrayWithOffset(bytes, 1), 9, 2);
+        Console.WriteLine($"with an offset: {string.Join(",", bytes)}");
+        Console.WriteLine($"after a base: {Marshal.OffsetOf<Derived>("Second")} {Marshal.OffsetOf<Converted>("Second")}");
+        try { abs(1); }
+        catch (MarshalDirectiveException) { Console.WriteLine("Int128 is refused"); }
         foreach (uint code in new uint[] { 0x80070005, 0x80070003, 0x8013153B, 0x80131620, 0x800700C1, 0x8ABC0001 })
         {
             Exception exception = Marshal.GetExceptionForHR((int)code);

@@ -98,6 +98,13 @@ void releaseElements(const NativeType& element, u8* native, size_t count) {
   for (size_t i = 0; i < count; ++i) release(element, native + i * element.size);
 }
 
+// The stub keeps the address on its stack, which holds the array in place.
+u8* addressInArray(MethodTable* arrayWithOffset, const u8* value) {
+  auto* array = loadUnaligned<Array*>(value + requireField(arrayWithOffset, "m_array")->offset());
+  const auto offset = loadUnaligned<i32>(value + requireField(arrayWithOffset, "m_offset")->offset());
+  return array != nullptr ? array->elements() + offset : nullptr;
+}
+
 void*& handleValue(const NativeType& type, Object* handle) {
   return *(type.kind == NativeKind::SafeHandle ? safeHandleValue : criticalHandleValue).address(handle);
 }
@@ -216,6 +223,9 @@ void toNative(const NativeType& type, void* managed, u8* native) {
     case NativeKind::HandleRef:
       std::memcpy(native, value + requireField(type.managed.asMethodTable(), "_handle")->offset(), type.size);
       break;
+    case NativeKind::ArrayWithOffset:
+      storeUnaligned(native, addressInArray(type.managed.asMethodTable(), value));
+      break;
     case NativeKind::ValuePointer: storeUnaligned(native, copyOf(value, type.element->size)); break;
     case NativeKind::Struct:
       for (const NativeField& member : type.fields)
@@ -242,7 +252,8 @@ void toManaged(const NativeType& type, void* managed, const u8* native, i64 coun
         toManaged(*type.element, value + i * type.element->managed.valueSize(), native + i * type.element->size);
       break;
     case NativeKind::HandleRef:
-      raise(ErrorKind::MarshalDirective, "A HandleRef can only be passed to native code, by value.");
+    case NativeKind::ArrayWithOffset:
+      raise(ErrorKind::MarshalDirective, "A '{}' can only be passed to native code, by value.", typeName(type.managed));
     case NativeKind::ValuePointer:
       if (const u8* pointer = loadUnaligned<const u8*>(native)) toManaged(*type.element, value, pointer);
       break;

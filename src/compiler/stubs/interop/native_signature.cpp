@@ -52,7 +52,11 @@ void checkUse(const NativeParameter& parameter, bool isResult) {
   const bool isReceived = isResult || (parameter.isByRef && parameter.isOut);
   if (isResult && (parameter.isByRef || kind == NativeKind::ArrayPointer))
     refuse("Invalid managed/unmanaged type combination.");
-  if (isReceived && kind == NativeKind::HandleRef) refuse("A HandleRef can only be passed by value.");
+  if (isReceived && (kind == NativeKind::HandleRef || kind == NativeKind::ArrayWithOffset))
+    refuse("A HandleRef or an ArrayWithOffset can only be passed by value.");
+  if (!parameter.isByRef && parameter.type->alignment > sizeof(u64) &&
+      parameter.type->managed.asMethodTable()->isCoreLib())
+    refuse("A vector or a 128-bit integer cannot be passed by value.");
   if (isReceived && (kind == NativeKind::SafeHandle || kind == NativeKind::CriticalHandle) &&
       parameter.type->managed.asMethodTable()->isAbstract()) {
     refuse("A handle that native code returns cannot be of an abstract class.");

@@ -68,6 +68,7 @@ class Describer {
 
   NativeType describe(TypeHandle type) const {
     if (as_ == MarshalAs::CustomMarshaler) refuse(type, "cannot have a custom marshaler in a field");
+    if (as_ == MarshalAs::AsAny) refuse(type, "is marshalled AsAny, which Hearth does not support");
     if (type.isPointer() || type.isFunctionPointer()) return scalar(NativeKind::Blittable, type);
     MethodTable* table = type.asMethodTable();
     if (table == nullptr) refuse(type, "has no native form");
@@ -93,6 +94,10 @@ class Describer {
     if (derivesFromCore(type, "System", "DateTime")) return scalar(NativeKind::Date, type);
     if (derivesFromCore(type, "System.Runtime.InteropServices", "HandleRef") && position_ == Position::Parameter) {
       return scalar(NativeKind::HandleRef, type);
+    }
+    if (derivesFromCore(type, "System.Runtime.InteropServices", "ArrayWithOffset") &&
+        position_ == Position::Parameter) {
+      return scalar(NativeKind::ArrayWithOffset, type);
     }
     if (as_ == MarshalAs::Currency) {
       if (!derivesFromCore(type, "System", "Decimal")) refuse(type, "cannot be paired with Currency");
@@ -198,20 +203,28 @@ NativeType layOut(MethodTable* type, u32 depth) {
     start = fields.empty() ? 0 : base->size;
   }
 
-  u32 end = start;
+  const size_t inherited = fields.size();
+  LoadContext& home = type->loadContext();
   for (FieldDesc& field : type->fields()) {
     if (field.isStatic()) continue;
     const MarshalDescriptor descriptor = readMarshalDescriptor(metadata.marshalOf(field.token()));
-    LoadContext& home = type->loadContext();
     const NativeType* native =
         keep(Describer(descriptor, Position::Field, isWide, depth + 1, home).describe(field.type()), home);
+    fields.push_back({&field, 0, native});
+    if (!native->isBlittable()) layout.kind = NativeKind::Struct;
+  }
+
+  u32 end = start;
+  for (auto& [field, offset, native] : std::span(fields).subspan(inherited)) {
     const u32 alignment = std::min(native->alignment, packing);
-    const u32 offset =
-        type->hasExplicitLayout() ? start + metadata.fieldOffsetOf(field.token()).value_or(0) : alignUp(end, alignment);
-    fields.push_back({&field, offset, native});
+    if (!type->hasExplicitLayout()) {
+      offset = alignUp(end, alignment);
+    } else {
+      offset = layout.isBlittable() ? field->offset() : start + metadata.fieldOffsetOf(field->token()).value_or(0);
+    }
     end = std::max(end, offset + native->size);
     layout.alignment = std::max(layout.alignment, alignment);
-    if (!native->isBlittable() || offset != field.offset()) layout.kind = NativeKind::Struct;
+    if (offset != field->offset()) layout.kind = NativeKind::Struct;
   }
 
   const u32 declaredSize = declared ? declared->size() : 0;

@@ -30,6 +30,7 @@ enum class NativeKind : u8 {
   SafeHandle,
   CriticalHandle,
   HandleRef,
+  ArrayWithOffset,
   Custom,        // whatever pointer an ICustomMarshaler makes
   Struct,        // `fields`, one by one
   InlineArray,   // an [InlineArray] struct: `count` of `element`
