@@ -11,6 +11,7 @@
 #include "corelib/bindings.h"
 #include "corelib/qcall.h"
 #include "gc/machine.h"
+#include "runtime/crash.h"
 #include "runtime/managed_call.h"
 #include "runtime/stack_walk.h"
 #include "runtime/strings.h"
@@ -111,6 +112,7 @@ std::string describeException(Object* exception) {
 
 [[noreturn]] void failFast(StackCrawlMarkHandle /*mark*/, const char16_t* message, ObjectHandleOnStack exception,
                            const char16_t* source) {
+  if (onCrash != nullptr) onCrash({message != nullptr ? "FailFast: " + toUtf8(message) : "FailFast", exception.get()});
   std::string report = "Process terminated.\n";
   for (const char16_t* line : {source, message}) {
     if (line != nullptr) report += toUtf8(line) + "\n";

@@ -7,6 +7,7 @@
 
 #include "gc/root_sets.h"
 #include "gc/root_table.h"
+#include "gc/root_walk.h"
 #include "gc/roots.h"
 #include "types/load_context.h"
 
@@ -208,6 +209,11 @@ void buryUnreachedContexts() {
 
 void announceDeadContexts() {
   if (tracksContexts() && contexts().hasUnannouncedDeaths.exchange(false) && onContextsDue != nullptr) onContextsDue();
+}
+
+void forEachTrackedContext(const std::function<void(const LoadContext&, const RootTable&, bool isPinned)>& visit) {
+  const std::lock_guard guard(contexts().lock);
+  for (const ContextState* state : contexts().alive) visit(*state->context, state->roots, state->pins != 0);
 }
 
 }  // namespace hearth::gc

@@ -6,6 +6,7 @@
 
 #include "gc/handles.h"
 #include "gc/root_sets.h"
+#include "gc/root_walk.h"
 
 namespace hearth::gc {
 namespace {
@@ -96,6 +97,12 @@ size_t queueDeadFinalizables(Marker& marker) {
   const size_t queued = finalizableObjectCount() - wereDue;
   if (queued != 0) visitFinalizerQueue(marker);
   return queued;
+}
+
+std::vector<Object*> objectsDueForFinalization() {
+  std::vector<Object*> due = all.ordinaryDue;
+  due.insert(due.end(), all.criticalDue.begin(), all.criticalDue.end());
+  return due;
 }
 
 }  // namespace hearth::gc

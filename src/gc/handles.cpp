@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gc/root_sets.h"
+#include "gc/root_walk.h"
 
 namespace hearth::gc {
 namespace {
@@ -54,16 +55,16 @@ void grow(HandleKind kind) {
 
 // Visits the handles that matter to this collection, free ones too.
 template <typename Visit>
-void forEachHandle(const Marker& marker, HandleKind kind, Visit visit) {
+void forEachHandle(bool isMinor, HandleKind kind, Visit visit) {
   const std::lock_guard guard(lock);
   for (Chunk* chunk : poolOf(kind).chunks) {
-    if (marker.isMinor() && !chunk->mayHoldYoung) continue;
+    if (isMinor && !chunk->mayHoldYoung) continue;
     for (size_t index = 0; index != Chunk::kSlots; index += slotsPerHandle(kind)) visit(&chunk->slots[index]);
   }
 }
 
 void clearDeadTargets(const Marker& marker, HandleKind kind) {
-  forEachHandle(marker, kind, [&](Handle handle) {
+  forEachHandle(marker.isMinor(), kind, [&](Handle handle) {
     if (marker.isDead(*handle)) *handle = nullptr;
   });
 }
@@ -114,9 +115,9 @@ void setDependent(Handle handle, Object* dependent) noexcept { setHandle(handle 
 
 void visitStrongHandles(Marker& marker) {
   for (const HandleKind kind : {HandleKind::Strong, HandleKind::Pinned}) {
-    forEachHandle(marker, kind, [&](Handle handle) { marker.visit(handle); });
+    forEachHandle(marker.isMinor(), kind, [&](Handle handle) { marker.visit(handle); });
   }
-  forEachHandle(marker, HandleKind::Counted, [&](Handle handle) {
+  forEachHandle(marker.isMinor(), HandleKind::Counted, [&](Handle handle) {
     if (counterOf(handle) != nullptr && *counterOf(handle) != 0) marker.visit(handle);
   });
 }
@@ -124,7 +125,7 @@ void visitStrongHandles(Marker& marker) {
 void drainWithDependents(Marker& marker) {
   marker.drain();
   std::vector<Handle> waiting;
-  forEachHandle(marker, HandleKind::Dependent, [&](Handle handle) {
+  forEachHandle(marker.isMinor(), HandleKind::Dependent, [&](Handle handle) {
     if (handle[0] != nullptr && marker.isDead(handle[1])) waiting.push_back(handle);
   });
   const auto tryMarkDependent = [&](Handle handle) {
@@ -142,13 +143,19 @@ void clearShortWeakHandles(const Marker& marker) { clearDeadTargets(marker, Hand
 void clearLongWeakHandles(const Marker& marker) {
   clearDeadTargets(marker, HandleKind::WeakTrackResurrection);
   clearDeadTargets(marker, HandleKind::Counted);
-  forEachHandle(marker, HandleKind::Dependent, [&](Handle handle) {
+  forEachHandle(marker.isMinor(), HandleKind::Dependent, [&](Handle handle) {
     if (handle[0] == nullptr || marker.isDead(handle[0])) handle[0] = handle[1] = nullptr;
   });
   const std::lock_guard guard(lock);
   for (const Pool& pool : pools) {
     for (Chunk* chunk : pool.chunks) chunk->mayHoldYoung.store(false, std::memory_order_relaxed);
   }
+}
+
+void forEachHandleInUse(HandleKind kind, const std::function<void(Handle)>& visit) {
+  forEachHandle(false, kind, [&](Handle handle) {
+    if (*handle != nullptr) visit(handle);
+  });
 }
 
 }  // namespace hearth::gc

@@ -22,6 +22,7 @@ class RootTable {
 
   void visit(Marker& marker);
   bool mayHoldYoung() const { return !runs_.empty() || oldConstants_ != constants_.size(); }
+  std::span<const std::span<Object*>> runs() const { return runs_; }
   std::span<Object** const> constants() const { return constants_; }
 
  private:

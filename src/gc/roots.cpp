@@ -4,6 +4,7 @@
 
 #include "gc/root_sets.h"
 #include "gc/root_table.h"
+#include "gc/root_walk.h"
 
 namespace hearth::gc {
 namespace {
@@ -38,6 +39,11 @@ void removeRoots(const void* begin, size_t bytes) {
 void visitRoots(Marker& marker) {
   const std::lock_guard guard(lock);
   table.visit(marker);
+}
+
+void withRootTable(const std::function<void(const RootTable&)>& visit) {
+  const std::lock_guard guard(lock);
+  visit(table);
 }
 
 }  // namespace hearth::gc

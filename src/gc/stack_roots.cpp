@@ -6,6 +6,7 @@
 
 #include "gc/heap.h"
 #include "gc/root_sets.h"
+#include "gc/root_walk.h"
 #include "gc/world.h"
 #include "support/error.h"
 
@@ -102,6 +103,12 @@ class StackScanner {
 std::vector<Object*> findStackRoots(const World& world, bool reachesContexts) {
   StackScanner scanner(reachesContexts);
   for (const Mutator* mutator : world.mutators()) scanner.scanThread(*mutator);
+  return scanner.finish(world);
+}
+
+std::vector<Object*> findStackRoots(const World& world, const Mutator& thread) {
+  StackScanner scanner(false);
+  scanner.scanThread(thread);
   return scanner.finish(world);
 }
 

@@ -37,7 +37,9 @@ void onStopSignal(int /*signal*/, siginfo_t* /*info*/, void* context) {
   if (stopRequested == 0 || self->safeFrame != nullptr) return;
   if (isGeneratedCode == nullptr || !isGeneratedCode(programCounterOf(context))) return;
   self->isInterrupted = true;
+  self->signalContext = context;
   stopForCollection();
+  self->signalContext = nullptr;
   self->isInterrupted = false;
 }
 

@@ -16,7 +16,8 @@ namespace hearth::gc {
 struct Mutator {
   std::atomic<SafeFrame*> safeFrame = nullptr;  // null while the thread is running
   std::atomic<bool> hasPendingSignal = false;
-  bool isInterrupted = false;  // by a signal, at any instruction of generated code
+  bool isInterrupted = false;     // by a signal, at any instruction of generated code
+  void* signalContext = nullptr;  // the registers of an interrupted thread
   // What the collector saw. `safeFrame` itself flickers when the thread tries to leave its region.
   const SafeFrame* stoppedFrame = nullptr;
   pthread_t thread = pthread_self();
@@ -24,6 +25,12 @@ struct Mutator {
   std::vector<std::span<const u8>> extraRanges;
   LocalAllocator allocator;
   SafeFrame idleFrame = {};
+
+  // This thread's copy of a thread-local variable of the executable, which lies equally far from each thread's handle.
+  template <typename T>
+  T& copyOf(T& own) const {
+    return *reinterpret_cast<T*>(reinterpret_cast<uintptr_t>(&own) - pthread_self() + thread);
+  }
 };
 
 extern constinit thread_local Mutator* currentMutator;

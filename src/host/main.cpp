@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "diagnostics/agent.h"
 #include "host/entry_assembly.h"
 #include "host/heap_limit.h"
 #include "host/planner.h"
@@ -23,6 +24,7 @@ int run(std::span<const char* const> argv) {
     command.assemblyPath = findEntryAssembly(command.assemblyPath);
     plan = planLaunch(command);
     plan.heapLimit = heapLimitOf(plan);
+    diagnostics::configure();
   } catch (const std::exception& error) {
     fprintf(stderr, "hearth: %s\n", error.what());
     return 1;

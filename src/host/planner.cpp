@@ -30,7 +30,7 @@ std::string configurationFile(const std::string& given, const std::string& assem
 
 class Planner {
  public:
-  explicit Planner(const CommandLine& command) : command_(command) {}
+  Planner(const CommandLine& command, bool acceptsLibrary) : command_(command), acceptsLibrary_(acceptsLibrary) {}
 
   LaunchPlan plan() && {
     plan_.assemblyPath = command_.assemblyPath;
@@ -47,12 +47,17 @@ class Planner {
  private:
   void readConfiguration() {
     std::string path = configurationFile(command_.runtimeConfigPath, plan_.assemblyPath, ".runtimeconfig.json");
-    if (!fileExists(path)) {
+    if (fileExists(path)) {
+      config_ = RuntimeConfig::read(path);
+    } else if (acceptsLibrary_) {
+      config_.frameworks.push_back({.name = std::string(kBaseFramework),
+                                    .version = *Version::parse(fmt::format("{}.0.0", kSupportedMajorVersion)),
+                                    .requestedBy = plan_.assemblyPath});
+    } else {
       throw LaunchError(fmt::format(
           "{}: no such file. It tells which framework {} needs, and `dotnet build` writes it for an application.", path,
           fileNameOf(plan_.assemblyPath)));
     }
-    config_ = RuntimeConfig::read(path);
     config_.probingPaths.insert(config_.probingPaths.begin(), command_.probingPaths.begin(),
                                 command_.probingPaths.end());
     if (std::string development = std::string(withoutExtension(path)) + ".dev.json"; fileExists(development)) {
@@ -144,6 +149,7 @@ class Planner {
   }
 
   const CommandLine& command_;
+  bool acceptsLibrary_;
   LaunchPlan plan_;
   std::string directory_;
   RuntimeConfig config_;
@@ -154,6 +160,12 @@ class Planner {
 
 }  // namespace
 
-LaunchPlan planLaunch(const CommandLine& command) { return Planner(command).plan(); }
+LaunchPlan planLaunch(const CommandLine& command) { return Planner(command, false).plan(); }
+
+LaunchPlan planInspection(const std::string& assemblyPath) {
+  CommandLine command;
+  command.assemblyPath = assemblyPath;
+  return Planner(command, true).plan();
+}
 
 }  // namespace hearth::host

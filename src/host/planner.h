@@ -9,4 +9,7 @@ namespace hearth::host {
 // LaunchError.
 LaunchPlan planLaunch(const CommandLine& command);
 
+// The same for loading an assembly without running it. It may be a library, which has no configuration.
+LaunchPlan planInspection(const std::string& assemblyPath);
+
 }  // namespace hearth::host

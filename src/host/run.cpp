@@ -5,6 +5,7 @@
 #include "compiler/stubs/interop/native_library.h"
 #include "corelib/assembly_loading.h"
 #include "corelib/bindings.h"
+#include "diagnostics/agent.h"
 #include "gc/collector.h"
 #include "host/host_libraries.h"
 #include "metadata/metadata.h"
@@ -99,6 +100,7 @@ void runMain(const LaunchPlan& plan) {
   Assembly* assembly = LoadContext::defaultContext().loadFromPath(plan.assemblyPath);
   corelib::setEntryAssembly(assembly);
   MethodDesc* main = findMain(assembly);
+  diagnostics::startAgent();
   CoreLibMethod("System.StartupHookProvider", "ManagedStartup").call(nullptr);
   ensureModuleInitialized(assembly->module());
   const i32 result = callManagedRoot<i32>(main, array);

@@ -1,11 +1,13 @@
 #include "host/subcommands.h"
 
-#include <initializer_list>
+#include "host/inspect.h"
 
 namespace hearth::host {
 namespace {
 
-constexpr std::initializer_list<Subcommand> kSubcommands = {};
+constexpr Subcommand kSubcommands[] = {
+    {"inspect", "Look into a running process, a snapshot or an assembly", runInspect},
+};
 
 }  // namespace
 

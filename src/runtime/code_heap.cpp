@@ -15,7 +15,6 @@
 
 #include "runtime/code_map.h"
 #include "runtime/glue_x64.h"
-#include "runtime/perf_map.h"
 #include "support/arena.h"
 #include "support/block_pool.h"
 #include "support/error.h"
@@ -37,15 +36,12 @@ u32 forkDepth() {
 
 BlockPool::Block mapCode(size_t size) {
   u8* executable = NearRegion::reserve(size);
-  void* writable = MAP_FAILED;
-  const int file = memfd_create("hearth-code", MFD_CLOEXEC);
-  if (file >= 0 && ftruncate(file, static_cast<off_t>(size)) == 0 &&
-      mmap(executable, size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED) {
-    writable = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  // Anonymous memory, because perf looks up no other kind in its map. Moving zero bytes makes a second view.
+  void* writable = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (writable == MAP_FAILED || mremap(writable, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, executable) == MAP_FAILED ||
+      mprotect(executable, size, PROT_READ | PROT_EXEC) != 0) {
+    fatal("cannot map memory for generated code: {}", std::strerror(errno));
   }
-  const int error = errno;
-  if (file >= 0) close(file);
-  if (writable == MAP_FAILED) fatal("cannot map memory for generated code: {}", std::strerror(error));
   return {executable, static_cast<u8*>(writable)};
 }
 
@@ -65,6 +61,7 @@ class Chunk {
 
   ~Chunk() {
     seal();
+    if (onCodeFreed != nullptr) onCodeFreed({memory_.start, size_});
     unregisterCode(memory_.start, size_);
     if (isOwned_) setOwner(memory_.start, size_, nullptr);
     if (!isPooled()) {
@@ -78,6 +75,8 @@ class Chunk {
   Chunk& operator=(const Chunk&) = delete;
 
   bool hasRoom(size_t bytes) const { return isOurs() && bytes <= size_ - used_; }
+  size_t size() const { return size_; }
+  size_t used() const { return used_; }
   bool isOurs() const { return forkDepth_ == forkDepth(); }
 
   const u8* allocate(size_t bytes) {
@@ -150,6 +149,13 @@ class CodeHeap {
     return thunk;
   }
 
+  CodeHeapSize size() {
+    const LockGuard guard(lock_);
+    CodeHeapSize total;
+    for (const auto& chunk : chunks_) total = {total.usedBytes + chunk->used(), total.reservedBytes + chunk->size()};
+    return total;
+  }
+
  private:
   static constexpr size_t kSmallestOwnedChunk = 512;
   static constexpr size_t kSmallestChunk = size_t{32} << 10;
@@ -173,7 +179,7 @@ class CodeHeap {
     auto* info = tables_.make<CodeInfo>(block, size);
     chunk.publish(info);
     freeThunks_ = {block, size};
-    addToPerfMap(*info);
+    if (onCodeInstalled != nullptr) onCodeInstalled(*info);
   }
 
   Mutex lock_;
@@ -199,11 +205,16 @@ const void* installCode(CompiledCode&& code) {
 const void* installCode(const CompiledCode& code, std::span<const u8> bytes, std::span<const Patch> patches,
                         const SiteTable* sites) {
   const CodeInfo* info = CodeHeap::of(code.method->loadContext()).install(code, bytes, patches, sites);
-  addToPerfMap(*info);
+  if (onCodeInstalled != nullptr) onCodeInstalled(*info);
   return info->start();
 }
 
 const void* installEntryThunk(MethodDesc* method) { return CodeHeap::of(method->loadContext()).installThunk(method); }
+
+CodeHeapSize codeHeapSize(const LoadContext& context) {
+  auto* heap = static_cast<CodeHeap*>(context.codeHeap.load(std::memory_order_acquire));
+  return heap != nullptr ? heap->size() : CodeHeapSize();
+}
 
 void releaseCode(LoadContext& context) { delete static_cast<CodeHeap*>(context.codeHeap.exchange(nullptr)); }
 

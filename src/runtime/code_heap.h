@@ -7,6 +7,7 @@
 
 namespace hearth {
 
+class CodeInfo;
 class LoadContext;
 class SiteTable;
 
@@ -26,6 +27,17 @@ const void* installCode(const CompiledCode& code, std::span<const u8> bytes, std
 
 // Gives the method its `entryThunk`, unless it has one, and returns that.
 const void* installEntryThunk(MethodDesc* method);
+
+struct CodeHeapSize {
+  size_t usedBytes = 0;
+  size_t reservedBytes = 0;
+};
+
+CodeHeapSize codeHeapSize(const LoadContext& context);
+
+// For native tools. They are set before any code is installed, and called on any thread.
+inline void (*onCodeInstalled)(const CodeInfo& code) = nullptr;
+inline void (*onCodeFreed)(std::span<const u8> memory) = nullptr;
 
 // For unloading: frees all the code of a context that no thread is running in.
 void releaseCode(LoadContext& context);

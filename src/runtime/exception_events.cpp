@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "runtime/allocation.h"
+#include "runtime/crash.h"
 #include "runtime/exception_trace.h"
 #include "runtime/exceptions.h"
 #include "runtime/managed_call.h"
@@ -65,6 +66,7 @@ void raiseFirstChance(Object* exception) noexcept {
 
 void reportUnhandled(Object* exception) noexcept {
   static constinit CoreLibMethod raiseEvent{"System.AppContext", "OnUnhandledException"};
+  if (onCrash != nullptr) onCrash({"unhandled exception", exception});
   try {
     raiseEvent.call(exception);
   } catch (...) {  // NOLINT(bugprone-empty-catch)

@@ -2,7 +2,8 @@
 //
 // Generated code and the runtime's C++ both keep frame pointers, so one chain runs through them. Foreign code may break
 // that chain. So each entry into managed code leaves a ManagedEntry on the stack, and the entries cut the stack into
-// segments: a walk never follows a frame pointer past the entry of its segment, but resumes from what the entry recorded.
+// segments: a walk never follows a frame pointer past the entry of its segment, but resumes from what the entry
+// recorded.
 #pragma once
 
 #include "runtime/code_map.h"
@@ -31,8 +32,9 @@ class FrameCursor {
   explicit FrameCursor(const void* framePointer)
       : next_(*static_cast<const FrameRecord*>(framePointer)),
         nextStackPointer_(static_cast<const FrameRecord*>(framePointer) + 1) {}
-  // Stands before `first`.
-  FrameCursor(FrameRecord first, const void* stackPointer) : next_(first), nextStackPointer_(stackPointer) {}
+  // Stands before `first`. For another thread, which is stopped, `entry` is that thread's innermost.
+  FrameCursor(FrameRecord first, const void* stackPointer, const ManagedEntry* entry = innermostEntry)
+      : next_(first), nextStackPointer_(stackPointer), entry_(entry) {}
 
   // Moves to the next frame of generated code. False at the end of the segment.
   bool nextInSegment() {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gc/contexts.h"
+#include "gc/world.h"
 #include "support/error.h"
 #include "support/mutex.h"
 #include "types/field_desc.h"
@@ -123,6 +124,12 @@ u8* threadStaticBase(MethodTable* type) noexcept {
     }
   }
   return newThreadBlock(type);
+}
+
+const u8* existingThreadStatics(const gc::Mutator& thread, const MethodTable* type) {
+  const ThreadBlocks& blocks = thread.copyOf(threadBlocks);
+  const u32 index = type->auxiliary().threadStaticIndex;
+  return index < blocks.count ? blocks.entries[index].base : nullptr;
 }
 
 void* staticAddress(FieldDesc* field) {

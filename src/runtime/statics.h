@@ -5,6 +5,10 @@
 
 namespace hearth {
 
+namespace gc {
+struct Mutator;
+}
+
 class FieldDesc;
 class MethodTable;
 
@@ -18,6 +22,9 @@ u8* staticBase(MethodTable* type);
 // The current thread's block of the type's thread statics. It is fixed until the thread ends, so within one call of a
 // method the result may be reused. Generated code calls it bare.
 u8* threadStaticBase(MethodTable* type) noexcept;
+
+// The block of a thread that is stopped, or null if it has not used them.
+const u8* existingThreadStatics(const gc::Mutator& thread, const MethodTable* type);
 
 // Called by a thread as it ends.
 void releaseThreadStatics();

@@ -334,6 +334,7 @@ void Thread::raiseIfInterrupted() {
 }
 
 BlockedScope::BlockedScope(WaitKind kind, const void* target) : thread_(*Thread::current()) {
+  thread_.waitHasTimeout_.store(false, std::memory_order_relaxed);
   thread_.waitTarget_.store(target, std::memory_order_relaxed);
   thread_.waitKind_.store(kind, std::memory_order_release);
 }

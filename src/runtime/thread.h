@@ -38,6 +38,7 @@ enum class WaitKind : u8 { None, Sleep, Join, MonitorEnter, MonitorWait, WaitHan
 struct WaitReason {
   WaitKind kind = WaitKind::None;
   const void* target = nullptr;
+  bool hasTimeout = false;
 };
 
 struct CurrentThread {
@@ -102,7 +103,7 @@ class Thread {
   // As System.Threading.ThreadState.
   u32 managedState() const;
   // Exact while the thread is blocked or stopped.
-  WaitReason waitReason() const { return {waitKind_, waitTarget_}; }
+  WaitReason waitReason() const { return {waitKind_, waitTarget_, waitHasTimeout_}; }
 
   // The System.Threading.Thread, or null. It is kept alive from the start of the thread to its end.
   Object* managedObject() const;
@@ -135,6 +136,7 @@ class Thread {
   std::atomic<bool> background_;
   std::atomic<bool> interruptPending_ = false;
   std::atomic<WaitKind> waitKind_ = WaitKind::None;
+  std::atomic<bool> waitHasTimeout_ = false;
   std::atomic<const void*> waitTarget_ = nullptr;
   std::atomic<u32> references_ = 1;
   Parker parker_;
@@ -165,6 +167,7 @@ class BlockedScope {
   // the thread's pending interrupt, unless it is ready.
   template <typename Ready>
   WaitOutcome waitUntil(Ready ready, Deadline deadline, bool interruptible) {
+    thread_.waitHasTimeout_.store(deadline.nanoseconds != Deadline::kNever, std::memory_order_relaxed);
     for (bool expired = false;; expired = !thread_.parker_.park(deadline)) {
       if (ready()) return WaitOutcome::Ready;
       if (interruptible && thread_.takeInterrupt()) return WaitOutcome::Interrupted;

@@ -13,18 +13,19 @@
 #include "runtime/stack_walk.h"
 #include "runtime/strings.h"
 #include "runtime/thread.h"
+#include "runtime/type_init_story.h"
 #include "runtime/unloading.h"
 #include "support/mutex.h"
 #include "types/load_context.h"
 #include "types/method_desc.h"
 #include "types/module.h"
 #include "types/object.h"
+#include "types/type_names.h"
 
 namespace hearth {
 
-class TypeInitRecord {
+class TypeInitRecord : public InitGate {
  public:
-  InitGate gate;
   Object** exception = nullptr;  // set before the gate opens
   TypeInitReport report;         // guarded by `recordsLock`; its `exception` stays null
   TypeInitRecord* next = nullptr;
@@ -34,6 +35,7 @@ namespace {
 
 constexpr u32 kModuleTypeToken = 0x02000001;
 constexpr size_t kMaxPartialViews = 64;
+constexpr size_t kMaxCallers = 100;
 
 constinit Mutex recordsLock;
 constinit TypeInitRecord* firstRecord = nullptr;
@@ -56,15 +58,16 @@ TypeInitRecord& recordOf(MethodTable* type) {
 }
 
 // A method checks its own type in its prologue, and then the access is its caller's.
-MethodDesc* accessingMethod(const void* member) {
+InitAccess withMethod(InitAccess access) {
   for (const StackFrame& frame : captureStack(2)) {
-    if (frame.method != member) return frame.method;
+    if (access.method == nullptr && frame.method != access.member) access.method = frame.method;
   }
-  return nullptr;
+  return access;
 }
 
-void recordStart(TypeInitRecord& record, InitAccess cause) {
-  cause.method = accessingMethod(cause.member);
+void recordStart(TypeInitRecord& record, const InitAccess& access) {
+  const InitAccess cause = withMethod(access);
+  if (isTraced(record.report.type)) traceStart(record.report.type, cause);
   std::string threadName = Thread::current()->name();
   LockGuard guard(recordsLock);
   record.report.state = InitState::Running;
@@ -74,16 +77,26 @@ void recordStart(TypeInitRecord& record, InitAccess cause) {
   *std::exchange(lastLink, &record.next) = &record;
 }
 
-void recordEnd(TypeInitRecord& record, Object* failure) {
+std::shared_ptr<const InitFailure> describeFailure(Object* thrown) {
+  auto failure = std::make_shared<InitFailure>();
+  failure->exceptions = summarize(thrown);
+  for (const StackFrame& frame : captureStack(kMaxCallers)) failure->callers.push_back(methodName(frame.method));
+  return failure;
+}
+
+void recordEnd(TypeInitRecord& record, Object* thrown, Object* failure) {
+  std::shared_ptr<const InitFailure> story = thrown != nullptr ? describeFailure(thrown) : nullptr;
   Object** slot = failure != nullptr ? newContextRoot(record.report.type->loadContext(), failure) : nullptr;
   LockGuard guard(recordsLock);
   record.exception = slot;
   record.report.state = failure != nullptr ? InitState::Failed : InitState::Succeeded;
   record.report.durationNanoseconds = monotonicNanoseconds() - record.report.startNanoseconds;
+  record.report.failure = std::move(story);
+  if (isTraced(record.report.type)) traceFinish(record.report);
 }
 
 // A loop can come here on each iteration, so only the first access of a kind pays for a stack walk.
-void recordPartialView(TypeInitRecord& record, InitAccess access) {
+void recordPartialView(TypeInitRecord& record, const InitAccess& access) {
   LockGuard guard(recordsLock);
   std::vector<PartialView>& views = record.report.partialViews;
   const auto known = std::ranges::find_if(views, [&](const PartialView& view) {
@@ -93,8 +106,8 @@ void recordPartialView(TypeInitRecord& record, InitAccess access) {
   if (known != views.end()) {
     ++known->count;
   } else if (views.size() < kMaxPartialViews) {
-    access.method = accessingMethod(access.member);
-    views.push_back({access, 1});
+    views.push_back({withMethod(access), 1});
+    if (isTraced(record.report.type)) tracePartialView(record.report.type, views.back().access);
   }
 }
 
@@ -128,10 +141,10 @@ void run(TypeInitRecord& record, const InitAccess& cause) noexcept {
   MethodTable* type = record.report.type;
   initializing = type;
   Object* thrown = callInitializer(record, cause);
-  recordEnd(record, thrown != nullptr ? wrapFailure(type, thrown) : nullptr);
+  recordEnd(record, thrown, thrown != nullptr ? wrapFailure(type, thrown) : nullptr);
   initializing = cause.during;
   if (thrown == nullptr) flagOf(type).store(1, std::memory_order_release);
-  record.gate.finish();
+  record.finish();
 }
 
 void forgetUnloaded(InitAccess& access) {
@@ -162,7 +175,10 @@ void runTypeInitializer(MethodTable* type, TriggerKind trigger, const void* memb
 
   TypeInitRecord& record = recordOf(type);
   const InitAccess access{.trigger = trigger, .member = member, .during = initializing, .threadId = currentThread.id};
-  const InitGate::Entry entry = record.gate.enter();
+  if (const Thread* runner = record.runner(); isTraced(type) && runner != nullptr && runner != Thread::current()) {
+    traceContention(type, withMethod(access));
+  }
+  const InitGate::Entry entry = record.enter();
   if (entry == InitGate::Entry::Cycle) {
     recordPartialView(record, access);
     return;
@@ -170,6 +186,7 @@ void runTypeInitializer(MethodTable* type, TriggerKind trigger, const void* memb
   if (entry == InitGate::Entry::Run) run(record, access);
   if (record.exception == nullptr) return;
   if (entry == InitGate::Entry::Finished) {
+    if (isTraced(type)) traceRethrow(type, withMethod(access));
     LockGuard guard(recordsLock);
     ++record.report.rethrowCount;
   }
@@ -206,6 +223,8 @@ void forgetUnloadedInitializers() {
     lastLink = &record->next;
   }
 }
+
+const MethodTable* typeBehind(const InitGate& gate) { return static_cast<const TypeInitRecord&>(gate).report.type; }
 
 void forEachTypeInitializer(const std::function<void(const TypeInitReport&)>& visit) {
   LockGuard guard(recordsLock);

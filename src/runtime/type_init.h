@@ -2,13 +2,16 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "runtime/exception_summary.h"
 #include "support/integers.h"
 
 namespace hearth {
 
+class InitGate;
 class MethodDesc;
 class MethodTable;
 class Module;
@@ -61,6 +64,12 @@ struct PartialView {
   u64 count = 0;
 };
 
+// As text, since a program can throw the same exception again and so replace its stack.
+struct InitFailure {
+  std::vector<ExceptionSummary> exceptions;  // what the initializer threw, and then the inner ones
+  std::vector<std::string> callers;
+};
+
 struct TypeInitReport {
   MethodTable* type = nullptr;
   InitState state = InitState::NotStarted;
@@ -69,9 +78,13 @@ struct TypeInitReport {
   u64 startNanoseconds = 0;     // on the monotonic clock
   u64 durationNanoseconds = 0;  // nested initializers included
   Object* exception = nullptr;  // the TypeInitializationException, around the first exception
+  std::shared_ptr<const InitFailure> failure;
   u64 rethrowCount = 0;
   std::vector<PartialView> partialViews;  // the type's own code aside
 };
+
+// Whose initializer a blocked thread waits for.
+const MethodTable* typeBehind(const InitGate& gate);
 
 // Every initializer that has started, in that order.
 void forEachTypeInitializer(const std::function<void(const TypeInitReport&)>& visit);

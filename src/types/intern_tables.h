@@ -52,6 +52,15 @@ class InternTable {
     return slot.item;
   }
 
+  // `visit` runs under the lock.
+  template <typename Visit>
+  void forEach(Visit visit) {
+    const LockGuard guard(lock_);
+    for (const Slot& slot : slots_) {
+      if (slot.item != nullptr) visit(slot.item);
+    }
+  }
+
  private:
   struct Slot {
     u32 hash = 0;

@@ -4,6 +4,7 @@
 #include "metadata/pe_image.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "support/trace.h"
 #include "types/assembly.h"
 #include "types/intern_tables.h"
 #include "types/method_body.h"
@@ -203,6 +204,10 @@ Assembly* LoadContext::add(std::unique_ptr<Assembly> assembly) {
     assemblies_.push_back(std::move(assembly));
     const LockGuard registryGuard(registry().lock);
     registry().assemblies.push_back(added);
+  }
+  if (isTracing(TraceTopic::Load)) {
+    const std::string_view origin = added->path().empty() ? "memory" : added->path();
+    trace(TraceTopic::Load, added->simpleName(), fmt::format("assembly from {}, into context \"{}\"", origin, name_));
   }
   if (assemblyResolver != nullptr && !added->isCoreLib()) assemblyResolver->assemblyLoaded(added);
   return added;

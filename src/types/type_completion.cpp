@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <vector>
 
+#include <fmt/core.h>
+#include "support/trace.h"
 #include "types/assembly.h"
 #include "types/core_types.h"
 #include "types/field_layout.h"
@@ -48,6 +50,13 @@ bool searchListedInterfaces(MethodTable* type, Predicate found) {
     if (found(interface)) return true;
   }
   return false;
+}
+
+void traceLoaded(const MethodTable* type) {
+  const TraceTopic topic = type->assembly()->isFramework() ? TraceTopic::AllLoad : TraceTopic::Load;
+  if (!isTracing(topic)) return;
+  trace(topic, typeName(type),
+        fmt::format("type of {}, base size {}", type->assembly()->simpleName(), type->baseSize()));
 }
 
 }  // namespace
@@ -154,6 +163,7 @@ class TypeFactory::LoadGroup {
 
   void markLoaded() {
     for (MethodTable* type : members_) type->stage_.store(MethodTable::Stage::Loaded, std::memory_order_release);
+    if (isTracing(TraceTopic::Load)) std::ranges::for_each(members_, traceLoaded);
   }
 
  private:

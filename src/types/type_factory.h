@@ -45,6 +45,9 @@ class TypeFactory {
   static std::span<MethodTable* const> interfacesOf(MethodTable* type, u32 depth = 0);
   static bool listsInterface(MethodTable* type, const MethodTable* interface);
 
+  static bool isLoaded(const MethodTable* type) {
+    return type->stage_.load(std::memory_order_acquire) == MethodTable::Stage::Loaded;
+  }
   static TypeHandle load(TypeHandle type, Trust trust) {
     if (type.isTypeDesc() || !isLoaded(type.asMethodTable())) loadNow(type, trust);
     return type;
@@ -54,9 +57,6 @@ class TypeFactory {
  private:
   class LoadGroup;
 
-  static bool isLoaded(const MethodTable* type) {
-    return type->stage_.load(std::memory_order_acquire) == MethodTable::Stage::Loaded;
-  }
   static MethodTable* allocate(EEClass& eeClass, LoadContext& context, u32 flags);
   static MethodTable* allocateInstance(TypeDefinition& definition, Instantiation arguments, LoadContext& context);
   static MethodTable* internArray(TypeHandle element, u32 rank, bool isVector);

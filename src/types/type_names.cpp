@@ -94,6 +94,8 @@ class SignaturePrinter {
       : text_(text), metadata_(module->metadata()), reader_(signature), context_(context) {}
 
   SignatureReader& reader() { return reader_; }
+  // In the style of `typeName` instead.
+  void useFullNames() { usesFullNames_ = true; }
 
   void printList(u32 count, char open, std::string_view separator, char close, u32 depth = 0) {
     text_ += open;
@@ -117,7 +119,7 @@ class SignaturePrinter {
         break;
       case ElementType::GenericInst:
         printType(depth + 1);
-        printList(reader_.readCount(), '<', ",", '>', depth + 1);
+        printList(reader_.readCount(), usesFullNames_ ? '[' : '<', ",", usesFullNames_ ? ']' : '>', depth + 1);
         break;
       case ElementType::Var: printVariable("!", context_.typeArguments); break;
       case ElementType::MVar: printVariable("!!", context_.methodArguments); break;
@@ -144,7 +146,7 @@ class SignaturePrinter {
 
  private:
   void printHandle(TypeHandle type) {
-    appendType(text_, type, {type.isTypeDesc() || !type.asMethodTable()->isPrimitive()});
+    appendType(text_, type, {usesFullNames_ || type.isTypeDesc() || !type.asMethodTable()->isPrimitive()});
   }
 
   void printVariable(std::string_view prefix, Instantiation arguments) {
@@ -160,6 +162,7 @@ class SignaturePrinter {
   const metadata::Metadata& metadata_;
   SignatureReader reader_;
   GenericContext context_;
+  bool usesFullNames_ = false;
 };
 
 void appendMethodName(std::string& text, const MethodDesc* method) {
@@ -213,5 +216,14 @@ std::string describeMethod(std::string_view qualifiedName, const Module* scope, 
 }
 
 std::string fieldName(const FieldDesc* field) { return typeName(field->owner()).append(".").append(field->name()); }
+
+std::string fieldTypeName(const FieldDesc* field) {
+  std::string text;
+  SignaturePrinter printer(text, field->module(), field->signatureBlob(), field->owner()->genericContext());
+  printer.useFullNames();
+  printer.reader().readFieldHeader();
+  printer.printType();
+  return text;
+}
 
 }  // namespace hearth

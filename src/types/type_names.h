@@ -34,4 +34,7 @@ std::string describeMethod(std::string_view qualifiedName, const Module* scope, 
 
 std::string fieldName(const FieldDesc* field);  // "Namespace.Type.field"
 
+// As `typeName` of the field's type, without loading that.
+std::string fieldTypeName(const FieldDesc* field);
+
 }  // namespace hearth

@@ -1,0 +1,26 @@
+// A snapshot, in order: the header; runs of objects, each a RunHeader and its bytes; an empty run; the description as
+// JSON; and the XXH3 hash of all before it. It is written in one pass, so a file and a socket take the same bytes.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "diagnostics/snapshot/model.h"
+
+namespace hearth::diagnostics {
+
+inline constexpr std::string_view kSnapshotMagic = "HEARTH SNAPSHOT\n";
+inline constexpr u64 kSnapshotVersion = 1;
+
+// Adjacent objects. `start` is the address of the first one's header.
+struct RunHeader {
+  Address start = 0;
+  u64 size = 0;
+};
+
+std::string encodeDescription(const Description& description);
+// Throws a std::exception if the text is malformed. It does not check what the members refer to.
+Description decodeDescription(std::span<const u8> text);
+
+}  // namespace hearth::diagnostics
