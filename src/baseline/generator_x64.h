@@ -100,6 +100,8 @@ class Generator {
   bool emitLanewise(ConstValue instruction, ir::VectorOperation operation);
   bool emitVectorShift(ConstValue instruction, ir::VectorOperation operation);
   void emitIntegerOrder(ConstValue instruction, ir::VectorOperation operation);
+  void insertLane(ir::Lane lane, u32 index, ConstValue scalar);
+  void emitInsert(ConstValue instruction, ir::Lane lane);
   void emitBuild(ConstValue instruction, ir::Lane lane);
   void emitBroadcast(ConstValue instruction, ir::Lane lane);
   void emitSignMask(ConstValue instruction, ir::Lane lane);

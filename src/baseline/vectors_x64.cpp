@@ -27,6 +27,7 @@ constexpr ByLane ofAll(InstId any) { return bySize(any, any, any, any, any, any)
 constexpr ByLane instructionsFor(VectorOp op) {
   using enum Inst::Id;
   switch (op) {
+    case VectorOp::Insert: return bySize(kIdPinsrb, kIdPinsrw, kIdPinsrd, kIdPinsrq);
     case VectorOp::And: return ofAll(kIdAndps);
     case VectorOp::AndNot: return ofAll(kIdAndnps);
     case VectorOp::Or: return ofAll(kIdOrps);
@@ -114,10 +115,7 @@ bool Generator::emitInlineVector(ConstValue instruction, VectorOperation operati
       loadScalar(instruction, ir::memoryTypeOf(lane),
                  placeOfLane(registers_.useVector(operands[0]), lane, operands[1]));
       return true;
-    case VectorOp::Insert:
-      copyToResult(0, operands[0], 0, ir::sizeOf(instruction->type));
-      storeScalar(ir::memoryTypeOf(lane), placeOfLane(values_[instruction].home, lane, operands[1]), operands[2]);
-      return true;
+    case VectorOp::Insert: emitInsert(instruction, lane); return true;
     case VectorOp::Half: copyToResult(0, operands[0], kPart * operation.detail, kPart); return true;
     case VectorOp::Join:
       copyToResult(0, operands[0], 0, kPart);
@@ -177,8 +175,12 @@ bool Generator::emitLanewise(ConstValue instruction, VectorOperation operation) 
   return true;
 }
 
+// Bytes shift as words, if a constant mask can clear the bits that cross from one byte to the next.
 bool Generator::emitVectorShift(ConstValue instruction, VectorOperation operation) {
-  const InstId code = instructionFor(operation.op, operation.lane);
+  const bool isLeft = operation.op == VectorOp::ShiftLeft;
+  const bool shiftsAsWords =
+      ir::sizeOf(operation.lane) == 1 && instruction->operands[1]->isConst() && (isLeft || operation.lane == Lane::U8);
+  const InstId code = instructionFor(operation.op, shiftsAsWords ? Lane::U16 : operation.lane);
   if (code == 0) return false;
   const i32 source = registers_.useVector(instruction->operands[0]);
   const i32 result = registers_.defineVector(instruction);
@@ -186,10 +188,14 @@ bool Generator::emitVectorShift(ConstValue instruction, VectorOperation operatio
   if (!count.isImm()) {
     code_.emit(Inst::kIdMovd, kScratchXmm2, count);
     count = kScratchXmm2;
+  } else if (shiftsAsWords) {
+    const i64 bits = instruction->operands[1]->imm;
+    repeatWord(kScratchXmm2, static_cast<u8>(isLeft ? 0xFF << bits : 0xFF >> bits) * onesIn(Lane::U8));
   }
   for (i32 part = 0; part < bytesOf(instruction); part += kPart) {
     code_.movaps(kScratchXmm, inFrame(source + part));
     code_.emit(code, kScratchXmm, count);
+    if (shiftsAsWords) code_.pand(kScratchXmm, kScratchXmm2);
     code_.movaps(inFrame(result + part), kScratchXmm);
   }
   return true;
@@ -219,12 +225,41 @@ void Generator::emitIntegerOrder(ConstValue instruction, VectorOperation operati
   }
 }
 
+// Into the first scratch register. Going through the home would make the next load of the vector wait for the store.
+void Generator::insertLane(Lane lane, u32 index, ConstValue scalar) {
+  if (lane == Lane::F32) {
+    code_.insertps(kScratchXmm, registers_.useXmm(scalar), index << 4);
+  } else if (lane == Lane::F64) {
+    code_.emit(index == 0 ? Inst::kIdMovsd : Inst::kIdUnpcklpd, kScratchXmm, registers_.useXmm(scalar));
+  } else {
+    code_.emit(instructionFor(VectorOp::Insert, lane), kScratchXmm, registers_.useGp(scalar), Imm(index));
+  }
+}
+
+void Generator::emitInsert(ConstValue instruction, Lane lane) {
+  ConstValue index = instruction->operands[1];
+  ConstValue scalar = instruction->operands[2];
+  const u32 perPart = ir::laneCount(Type::V128, lane);
+  const i32 source = registers_.useVector(instruction->operands[0]);
+  const i32 result = registers_.defineVector(instruction);
+  for (i32 part = 0; part < bytesOf(instruction); part += kPart) {
+    code_.movaps(kScratchXmm, inFrame(source + part));
+    if (index->isConst() && index->imm / perPart == part / kPart) insertLane(lane, index->imm % perPart, scalar);
+    code_.movaps(inFrame(result + part), kScratchXmm);
+  }
+  if (!index->isConst()) storeScalar(ir::memoryTypeOf(lane), placeOfLane(result, lane, index), scalar);
+}
+
 void Generator::emitBuild(ConstValue instruction, Lane lane) {
-  Place place{inFrame(registers_.defineVector(instruction))};
-  for (ConstValue element : instruction->operands) {
-    storeScalar(ir::memoryTypeOf(lane), place, element);
-    registers_.unlock();
-    place = place.plus(static_cast<i32>(ir::sizeOf(lane)));
+  const u32 perPart = ir::laneCount(Type::V128, lane);
+  const i32 result = registers_.defineVector(instruction);
+  for (i32 part = 0; part < bytesOf(instruction); part += kPart) {
+    code_.xorps(kScratchXmm, kScratchXmm);
+    for (u32 index = 0; index < perPart; index++) {
+      insertLane(lane, index, instruction->operands[(part / kPart * perPart) + index]);
+      registers_.unlock();
+    }
+    code_.movaps(inFrame(result + part), kScratchXmm);
   }
 }
 

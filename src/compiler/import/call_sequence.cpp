@@ -4,6 +4,7 @@
 
 #include "compiler/il/instruction.h"
 #include "compiler/import/objects.h"
+#include "compiler/vector_builder.h"
 #include "metadata/signature.h"
 #include "runtime/code_support.h"
 #include "runtime/code_thread_state.h"
@@ -52,6 +53,9 @@ class Reassembly {
       whole_ = ir::isSmallInteger(word.memory) ? emitter.narrow(word.memory, value) : value;
     } else if (word.role == Role::Address) {
       place_ = {.base = value, .area = Place::Area::Frame};
+    } else if (shape.kind == Kind::Vector) {
+      // Not through memory, where the load of the vector would wait for the stores of its words.
+      vectorWords_[word.offset / sizeof(u64)] = value;
     } else {
       if (place_.base == nullptr) place_ = emitter.temporary(shape);
       emitter.storeScalar(word.memory, place_.plus(word.offset), value);
@@ -59,11 +63,16 @@ class Reassembly {
   }
 
   Operand finish(Emitter& emitter, const Shape& shape) const {
+    if (vectorWords_[0] != nullptr) {
+      const VectorBuilder words(emitter, shape.memory, ir::Lane::I64);
+      return Emitter::operandOf(shape, words.build(std::span(vectorWords_).first(words.count())));
+    }
     return whole_ != nullptr ? Emitter::operandOf(shape, whole_) : ownedAt(emitter, shape, place_);
   }
 
  private:
   Value whole_ = nullptr;
+  std::array<Value, 4> vectorWords_{};
   Place place_;
 };
 

@@ -62,6 +62,9 @@ static class Program
         Console.WriteLine($"joined: {Vector128.Create(half)} {Vector128.Create(half, whole.GetUpper())} {half.ToVector128()} {half.ToVector128Unsafe().GetLower()}");
     }
 
+    static void ShiftBytes(Vector256<byte> bytes) =>
+        Console.WriteLine($"bytes: {bytes << 3} {bytes >>> 5} {bytes.AsSByte() >> 2} {bytes.AsSByte() >>> 7} {bytes.WithElement(17, (byte)0)}");
+
     static void Divide<T>() where T : struct, IBinaryInteger<T>, IMinMaxValue<T>
     {
         static string Try(Func<object> quotient)
@@ -84,6 +87,7 @@ static class Program
         SpareLanes(Opaque(new Vector3(1, 2, 3)), Opaque(new Vector2(4, 5)));
         Accumulate([new(1, 2, 3), new(-2, 0, 7), new(4, 4, -9)]);
         Halves(Opaque(Vector128<short>.Indices), Opaque(Vector64.Create((short)-1, -2, -3, -4)));
+        ShiftBytes(Opaque(Vector256.CreateSequence<byte>(1, 37)));
         Divide<sbyte>();
         Divide<byte>();
         Divide<short>();
