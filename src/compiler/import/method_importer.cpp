@@ -23,6 +23,8 @@ constexpr u32 kMaxAlwaysZeroedSize = 32;
 constexpr u32 kMaxCopiedArgumentSize = 64;
 // What a loop is taken to multiply frequencies by, where there is no profile.
 constexpr double kAssumedTripCount = 8;
+// Enough for small callees to be inlined.
+constexpr double kUntriedPathFrequency = 0.02;
 
 }  // namespace
 
@@ -252,15 +254,18 @@ bool MethodImporter::mayBeReachedLater(u32 index) const {
 
 double MethodImporter::frequencyOf(u32 index) const {
   const il::Block& block = layout_.blocks[index];
+  const bool throws = body_.il[block.last] == static_cast<u8>(il::Opcode::Throw);
   if (emitter_.isOptimizing() && profile_ != nullptr) {
     const double count = profile_->blockCounts[index];
     // A loop that has not run yet may still run long, and nothing would compile it again.
     const bool isInUntriedLoop = block.loop != kNone && profile_->blockCounts[layout_.loops[block.loop].header] == 0;
     if (isInUntriedLoop) return 1;
+    // Likewise a loop may take other paths in a later phase of the program.
+    if (count == 0 && block.loop != kNone && !throws) return kUntriedPathFrequency;
     if (enteredLoop_ == nullptr) return count / profile_->calls;
     return kAssumedTripCount * count / profile_->blockCounts[enteredLoop_->header];
   }
-  if (body_.il[block.last] == static_cast<u8>(il::Opcode::Throw)) return 0;
+  if (throws) return 0;
   return block.loop != kNone ? kAssumedTripCount : 1;
 }
 
