@@ -4,7 +4,7 @@
 // none), slots and homes, memory from StackAlloc, and the stack arguments of calls. The prologue zeroes all of it.
 //
 // The code needs x86-64-v2, and more only for the operations that ir.h makes conditional. A V256 is handled as two
-// halves in xmm registers, so the upper ymm halves stay clean and no `vzeroupper` is ever due.
+// halves in xmm registers, so the upper ymm halves stay clean, except within baseline/machine_x64.cpp.
 #pragma once
 
 #include <vector>

@@ -90,6 +90,12 @@ class MachineEmitter {
     if (vector.isYmm()) code_.vinsertf128(vector.ymm(), vector.ymm(), inFrame(home + 16), 1);
   }
 
+  // In halves too: a home is aligned to 16 bytes, and a store across a cache line would hold up the loads from it.
+  void storeVector(const x86::Vec& vector, i32 home) {
+    code_.emit(isWide_ ? Inst::kIdVmovaps : Inst::kIdMovaps, inFrame(home), vector.xmm());
+    if (vector.isYmm()) code_.vextractf128(inFrame(home + 16), vector.ymm(), 1);
+  }
+
   void arrangeOperands() {
     if (form_ == Form::Swapped) {
       std::swap(operands_[0], operands_[1]);
@@ -114,7 +120,7 @@ class MachineEmitter {
 
   void keepResult(const Operand& result) {
     if (ir::isVector(instruction_->type)) {
-      code_.emit(isWide_ ? Inst::kIdVmovups : Inst::kIdMovaps, inFrame(registers_.defineVector(instruction_)), result);
+      storeVector(result.as<x86::Vec>(), registers_.defineVector(instruction_));
     } else if (setsFlags()) {
       using enum x86::CondCode;
       const auto& flag = result.as<x86::Gp>();

@@ -5,9 +5,11 @@
 #include "diagnostics/agent.h"
 #include "host/entry_assembly.h"
 #include "host/heap_limit.h"
+#include "host/launch_error.h"
 #include "host/planner.h"
 #include "host/run.h"
 #include "host/subcommands.h"
+#include "support/cpu_features.h"
 #include "support/trace.h"
 
 namespace hearth::host {
@@ -20,6 +22,7 @@ int run(std::span<const char* const> argv) {
     CommandLine command = parseCommandLine(argv);
     if (!command.reply.empty()) return fputs(command.reply.c_str(), stdout) < 0;
     options() = command.options;
+    if (!cpuFeatures().sse42) throw LaunchError("this processor lacks x86-64-v2 (SSE4.2 and POPCNT)");
     startTracing(options().trace, options().traceFile);
     command.assemblyPath = findEntryAssembly(command.assemblyPath);
     plan = planLaunch(command);
