@@ -25,7 +25,7 @@ u64& keyCount(DispatchCache* cache) { return reinterpret_cast<u64*>(cache)[-1]; 
 
 std::span<DispatchCache::Entry> entriesOf(DispatchCache* cache) { return {cache->entries(), cache->mask + 1}; }
 
-// Stands for a key that was removed from the middle of a run of entries.
+// Stands for a key that was removed, as long as the search for another must pass it.
 constexpr const void* kRemoved = &insertionLock;
 
 DispatchCache::Entry& entryAt(DispatchCache* cache, u64 index) { return cache->entries()[index & cache->mask]; }
@@ -43,6 +43,28 @@ void place(DispatchCache* cache, const void* key, const void* value) {
   if (entry.key.exchange(key, std::memory_order_release) == nullptr) ++keyCount(cache);
 }
 
+// How far the entry lies behind its first probe.
+u64 displacementAt(DispatchCache* cache, u64 index) {
+  return (index - DispatchCache::firstProbe(entryAt(cache, index).key)) & cache->mask;
+}
+
+bool isPassedBySearches(DispatchCache* cache, u64 index) {
+  for (u64 later = index + 1; entryAt(cache, later).key != nullptr; ++later) {
+    if (isInUse(entryAt(cache, later)) && displacementAt(cache, later) >= later - index) return true;
+  }
+  return false;
+}
+
+void remove(DispatchCache* cache, u64 index) {
+  const u64 displacement = displacementAt(cache, index);
+  entryAt(cache, index).key = kRemoved;
+  for (u64 back = 0; back <= displacement; ++back) {
+    if (entryAt(cache, index - back).key != kRemoved || isPassedBySearches(cache, index - back)) continue;
+    entryAt(cache, index - back).key = nullptr;
+    --keyCount(cache);
+  }
+}
+
 // An entry whose key dies before the type does. It lies in the key's context, and removes the entry when that goes.
 class MortalEntry {
  public:
@@ -53,12 +75,7 @@ class MortalEntry {
   ~MortalEntry() {
     const LockGuard guard(insertionLock);
     DispatchCache* cache = type_->dispatchCache();
-    const DispatchCache::Entry* entry = cache->find(key_);
-    if (entry == nullptr) return;
-    u64 index = entry - cache->entries();
-    entryAt(cache, index).key = kRemoved;
-    if (entryAt(cache, index + 1).key != nullptr) return;
-    for (; entryAt(cache, index).key == kRemoved; --index, --keyCount(cache)) entryAt(cache, index).key = nullptr;
+    if (const DispatchCache::Entry* entry = cache->find(key_)) remove(cache, entry - cache->entries());
   }
 
  private:

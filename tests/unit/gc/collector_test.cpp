@@ -224,7 +224,10 @@ TEST_F(CollectorTest, RecoversFromOutOfMemory) {
   aside([&] {
     u64 count = 0;
     EXPECT_THROW(for (;; ++count) root_ = newNode(1, root_), Error);
-    EXPECT_GT(count * kNodeSize, 15 * kMegabyte);
+    EXPECT_GT(count * kNodeSize, 14 * kMegabyte);
+    // The last megabyte is for reacting.
+    EXPECT_EQ(newVector(types.bytes, kMegabyte / 2)->length(), kMegabyte / 2);
+    EXPECT_THROW(newVector(types.bytes, kMegabyte), Error);
   });
   root_ = nullptr;
   aside([] { EXPECT_EQ(newVector(types.bytes, 8 * kMegabyte)->length(), 8 * kMegabyte); });
