@@ -1,6 +1,7 @@
 """Starts the executable as a user does, on the output of `dotnet build`."""
 
 import functools
+import json
 import os
 import shutil
 import subprocess
@@ -78,6 +79,21 @@ class HostTest(unittest.TestCase):
         self.config.write_text(self.config.read_text().replace("10.0.0", "8.0.0"))
         self.assert_refused(self.hearth(self.app), "App.runtimeconfig.json", "8.0.0", "DOTNET_ROLL_FORWARD")
         self.assert_prints(self.hearth(self.app, DOTNET_ROLL_FORWARD="Major"), GREETING)
+
+    def test_assets_for_this_platform_replace_the_portable_ones(self) -> None:
+        asset = "runtimes/unix/lib/net8.0/Greetings.dll"
+        os.renames(self.app.with_name("Greetings.dll"), self.app.parent / asset)
+        self.app.with_name("Greetings.dll").write_text("the portable one")
+        file = self.app.with_suffix(".deps.json")
+        dependencies = json.loads(file.read_text())
+        dependencies["targets"][dependencies["runtimeTarget"]["name"]]["Greetings/1.0.0"]["runtimeTargets"] = {
+            asset: {"rid": "unix", "assetType": "runtime"}, "Other.dll": {"rid": "win", "assetType": "runtime"}}
+        file.write_text(json.dumps(dependencies))
+        self.assert_prints(self.hearth(self.app), GREETING)
+
+    def test_exec_with_packages_elsewhere(self) -> None:
+        os.renames(self.app.with_name("Greetings.dll"), self.folder / "packages/Greetings/1.0.0/Greetings.dll")
+        self.assert_prints(self.hearth("exec", "--additionalprobingpath", "packages", self.app), GREETING)
 
     def test_missing_file(self) -> None:
         self.assert_refused(self.hearth("absent.dll"), "absent.dll", "No such file")
