@@ -31,7 +31,7 @@ function(hearth_test_suite folder)
   endif()
 endfunction()
 
-foreach(layer support metadata types gc runtime compiler baseline optimizer tiering host)
+foreach(layer support metadata types gc runtime compiler baseline optimizer tiering diagnostics host)
   hearth_test_suite(${layer} hearth_${layer})
 endforeach()
 hearth_test_suite(backends hearth_baseline hearth_optimizer)
