@@ -99,6 +99,7 @@ class MiddleEnd::Pipeline {
   void simplify() {
     run(kPromote);
     shrinkHeap();
+    run(foldFloatConstants);
     run(relaxNullChecks);
     run(kTidy);
     shrinkHeap();

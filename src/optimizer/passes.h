@@ -14,6 +14,9 @@ using Analyses = llvm::FunctionAnalysisManager;
 // allocas. Worth repeating after each promotion of allocas.
 bool simplifyHeapOperations(Unit& unit, Analyses& analyses);
 
+// Folds float arithmetic on constants to what the processor would give.
+bool foldFloatConstants(Unit& unit, Analyses& analyses);
+
 // Makes null checks test the start of an address, and leaves pointer arithmetic to the hardware.
 bool relaxNullChecks(Unit& unit, Analyses& analyses);
 

@@ -87,11 +87,11 @@ Value Builder::parameter(Type type) {
 }
 
 Value Builder::binary(Op op, Value left, Value right) {
-  if (!isFloat(left->type) && right->isConst()) {
+  if (right->isConst()) {
     if (left->isConst()) {
       if (auto folded = foldBinary(op, left->type, left->imm, right->imm)) return constant(left->type, *folded);
     }
-    if (isRightIdentity(op, right->imm)) return left;
+    if (!isFloat(left->type) && isRightIdentity(op, right->imm)) return left;
   }
   return emit(op, left->type, {left, right});
 }

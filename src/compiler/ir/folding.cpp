@@ -25,9 +25,24 @@ bool compareIntegers(Condition condition, Type type, i64 left, i64 right) {
   return false;
 }
 
+template <typename Float, typename Bits>
+std::optional<i64> foldFloats(Op op, Bits left, Bits right) {
+  const auto a = std::bit_cast<Float>(left);
+  const auto b = std::bit_cast<Float>(right);
+  switch (op) {
+    case Op::Add: return std::bit_cast<Bits>(a + b);
+    case Op::Sub: return std::bit_cast<Bits>(a - b);
+    case Op::Mul: return std::bit_cast<Bits>(a * b);
+    case Op::Div: return std::bit_cast<Bits>(a / b);
+    default: return std::nullopt;
+  }
+}
+
 }  // namespace
 
 std::optional<i64> foldBinary(Op op, Type type, i64 left, i64 right) {
+  if (type == Type::F32) return foldFloats<float>(op, static_cast<u32>(left), static_cast<u32>(right));
+  if (type == Type::F64) return foldFloats<double>(op, left, right);
   const u64 a = asUnsigned(type, left);
   const u64 b = asUnsigned(type, right);
   const u64 count = b & (sizeOf(type) * 8 - 1);

@@ -1,4 +1,4 @@
-// Evaluates operations on constants. Float arithmetic is left to run time, where its NaNs are the processor's.
+// Evaluates operations on constants. Float arithmetic is done by the processor, so its NaNs are those of run time.
 #pragma once
 
 #include <optional>
