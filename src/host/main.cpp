@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "diagnostics/agent.h"
+#include "host/dotnet_command.h"
 #include "host/entry_assembly.h"
 #include "host/heap_limit.h"
 #include "host/launch_error.h"
@@ -18,6 +19,8 @@ namespace {
 int run(std::span<const char* const> argv) {
   LaunchPlan plan;
   try {
+    const std::vector<const char*> words = expandSdkCommand(argv);
+    argv = words;
     if (const Subcommand* tool = argv.size() > 1 ? findSubcommand(argv[1]) : nullptr) return tool->run(argv.subspan(1));
     CommandLine command = parseCommandLine(argv);
     if (!command.reply.empty()) return fputs(command.reply.c_str(), stdout) < 0;
@@ -26,6 +29,7 @@ int run(std::span<const char* const> argv) {
     startTracing(options().trace, options().traceFile);
     command.assemblyPath = findEntryAssembly(command.assemblyPath);
     plan = planLaunch(command);
+    keepDotnetReachable(plan.dotnetRoot);
     plan.heapLimit = heapLimitOf(plan);
     diagnostics::configure();
   } catch (const std::exception& error) {

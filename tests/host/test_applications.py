@@ -48,9 +48,10 @@ class ApplicationTest(unittest.TestCase):
 
     def test_sdk_makes_and_builds_a_project(self) -> None:
         (self.folder / "nuget.config").write_text(NO_PACKAGE_SOURCES)
-        sdk = cases.sdk() / "dotnet.dll"
-        self.hearth(sdk, "new", "console", "--output", "app", "--no-restore", "--no-update-check")
-        self.hearth(sdk, "build", "app", "--disable-build-servers", "-p:NuGetAudit=false", "-p:UseAppHost=false")
+        self.hearth(cases.sdk() / "dotnet.dll", "new", "console", "-o", "app", "--no-restore", "--no-update-check")
+        (self.folder / "dotnet").symlink_to(os.environ["HEARTH"])
+        self.output_of("./dotnet", "build", "app", "--disable-build-servers", "-p:NuGetAudit=false",
+                       "-p:UseAppHost=false")
         self.assertEqual(self.hearth("exec", "app/bin/Debug/net10.0/app.dll"), "Hello, World!\n")
 
     def test_powershell_modules(self) -> None:
