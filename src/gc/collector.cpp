@@ -216,6 +216,10 @@ Object* allocateSlowly(const MethodTable* type, size_t size, u32 length, Content
 
 void collect(int generation) { collectFor(Cause::Request, generation); }
 
+void collectEarly(int generation) {
+  if (!state.hasReservation) collectFor(Cause::Budget, generation);
+}
+
 void collectForManagedCaller(int generation) {
   SafeFrame caller;
   if (!captureManagedCaller(&caller)) return collect(generation);
@@ -237,7 +241,7 @@ void addMemoryPressure(u64 bytes) {
 }
 
 void addUnloadableBytes(u64 bytes) {
-  if (state.policy.addUnloadable(bytes)) collectFor(Cause::Budget, kMaxGeneration);
+  if (state.policy.addUnloadable(bytes)) collectEarly(kMaxGeneration);
 }
 
 void removeMemoryPressure(u64 bytes) { state.policy.removePressure(bytes); }

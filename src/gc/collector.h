@@ -37,6 +37,9 @@ void setHeapLimit(u64 bytes);
 // Collects `generation` and the younger ones.
 void collect(int generation = kMaxGeneration);
 
+// The same to get back something other than heap, unless collections have been put off.
+void collectEarly(int generation);
+
 // The same for a call that came straight from generated code: the C++ frames in between are not scanned.
 void collectForManagedCaller(int generation);
 

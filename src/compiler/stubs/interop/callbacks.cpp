@@ -10,6 +10,7 @@
 #include "compiler/stubs/interop/native_call.h"
 #include "compiler/stubs/interop/stub_emitter.h"
 #include "gc/barrier.h"
+#include "gc/collector.h"
 #include "gc/handles.h"
 #include "runtime/allocation.h"
 #include "runtime/code_provider.h"
@@ -167,6 +168,9 @@ class CallbackPool {
   }
 
   void sweep() {
+    // A stub is ten times the size of a delegate, so waiting for the young generation to fill would make far too many.
+    constexpr size_t kStubsWorthACollection = 2048;
+    if (inUse_.size() >= kStubsWorthACollection) gc::collectEarly(0);
     std::erase_if(inUse_, [this](const auto& entry) {
       if (delegateOfStub(entry.second) != nullptr) return false;
       idle_.push_back(entry.second);
