@@ -101,7 +101,7 @@ TEST_P(BackendTest, FoldsVectorProperties) {
 
 TEST_P(BackendTest, LeavesOtherVectorMethodsToTheirIl) {
   const Ints any = {1, 2, 3, 4};
-  EXPECT_EQ(run<Ints>(*this, operation("Divide", 2, CoreType::Int32), any, any), std::nullopt);
+  EXPECT_EQ(run<Ints>(*this, operation("Sqrt", 1, CoreType::Int32), any), std::nullopt);
   EXPECT_EQ(run<Ints>(*this, operation("GetLower", 1, CoreType::Int32), any), std::nullopt);
   EXPECT_EQ(run<Ints>(*this, operation("AsVector4", 1, CoreType::Single), any), std::nullopt);
 }
