@@ -67,8 +67,17 @@ class SpellingParser {
   }
 
   // A name that a compiler made up starts with a part in angle brackets.
+  size_t madeUpLength() {
+    if (peek() != '<') return 0;
+    size_t length = 1;
+    for (int open = 1; open != 0 && length < rest_.size(); ++length) {
+      open += (rest_[length] == '<') - (rest_[length] == '>');
+    }
+    return length;
+  }
+
   void parseSegment(TypeSpelling& type, u32 depth) {
-    const size_t madeUp = peek() == '<' ? rest_.rfind('>', rest_.find_first_of("+[],")) + 1 : 0;
+    const size_t madeUp = madeUpLength();
     const size_t length = std::min(rest_.find_first_of(".+`<>[], ?", madeUp), rest_.size());
     isValid_ &= length != 0;
     type.name += rest_.substr(0, length);

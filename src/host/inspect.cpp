@@ -44,7 +44,8 @@ constexpr Command kCommands[] = {
     {"syncblk", nullptr, showLocks, "The held locks, with owners and waiters"},
     {"clrstack", nullptr, showStacks, "Each thread's name and managed stack"},
     {"eeheap", nullptr, showHeaps, "The GC heap, and the heaps of each load context"},
-    {"typeinit", nullptr, showInitializers, "How each type initializer ran", "Those of the framework too"},
+    {"typeinit", nullptr, showInitializers, "How each type initializer ran",
+     "Those of the framework and of lambdas too"},
     {"deadlocks", nullptr, showDeadlocks, "Threads that wait for each other", nullptr, true},
     {"snapshot", "FILE", saveSnapshot, "Save all that these commands need"},
 };

@@ -9,6 +9,7 @@
 #include "diagnostics/capture/initializers.h"
 #include "diagnostics/capture/moment.h"
 #include "diagnostics/snapshot/writer.h"
+#include "gc/collector.h"
 #include "gc/contexts.h"
 #include "runtime/code_heap.h"
 #include "runtime/crash.h"
@@ -123,6 +124,7 @@ void captureProcess(const Request& request, int descriptor, const Crash* crash) 
   description.contexts = describeContexts(contexts);
   SnapshotWriter writer(descriptor);
   Moment moment = stopAndNote(request, assemblies, contexts, writer);
+  moment.gcHeap.usedBytes = gc::usedBytes();
   description.initializers = describeInitializers(assemblies, moment.types);
   describe(request, moment, description);
   writer.finish(description);

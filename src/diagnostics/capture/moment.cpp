@@ -235,10 +235,9 @@ bool Moment::isSubjectsKin(const MethodTable* type) const {
 Moment stopAndNote(const Request& request, std::span<Assembly* const> assemblies,
                    std::span<LoadContext* const> contexts, SnapshotWriter& writer) {
   Moment moment;
-  moment.gcHeap.usedBytes = gc::usedBytes();
   gc::World world;
   world.stop();
-  if ((request.parts & (Request::kCensus | Request::kObjects | Request::kLinks)) != 0) world.retireAllocators();
+  world.retireAllocators();
   moment.noteTypes(request, assemblies, contexts);
 
   Observer observer(request, world, moment);

@@ -38,7 +38,7 @@ void print(std::string_view format, const Args&... arguments) {
 // "1 object", "2 objects".
 std::string counted(u64 count, std::string_view noun);
 
-// Each letter of `alignment` is 'l' or 'r', for one column. The first row is the heading.
+// Each letter of `alignment` is 'l' or 'r', for one column.
 void printTable(std::string_view alignment, const Rows& rows);
 
 class Picture {

@@ -72,7 +72,7 @@ void printInitializer(const Json& entry) {
 void printInitializers(const Json& answer) {
   for (const Json& entry : answer["initializers"]) printInitializer(entry);
   if (answer["initializers"].empty()) print("The application has no type initializers.");
-  if (answer["omitted"] != 0) print("--all also shows the {} of the framework.", answer["omitted"]);
+  if (answer["omitted"] != 0) print("--all shows {} more, of the framework and of lambdas.", answer["omitted"]);
 }
 
 }  // namespace
@@ -83,7 +83,8 @@ void showInitializers(Target& target, const Arguments& arguments) {
   Json shown = Json::array();
   for (const InitializerInfo& initializer : all) {
     const bool isTrouble = initializer.state == "failed" || initializer.state == "running";
-    if (arguments.showsAll || initializer.isApplication || isTrouble) {
+    const bool isLambdaCache = initializer.type.find("+<>") != std::string::npos;
+    if (arguments.showsAll || isTrouble || (initializer.isApplication && !isLambdaCache)) {
       shown.push_back(describeInitializer(*snapshot, initializer));
     }
   }

@@ -130,6 +130,20 @@ void printLayout(const Json& type) {
   printTable("rrlll", rows);
 }
 
+void printStatics(const Json& statics) {
+  std::map<std::string, Rows> byOwner;
+  for (const Json& field : statics) {
+    const std::string thread = field.contains("thread") ? text(" on thread {}", field["thread"]) : "";
+    byOwner[plain(field["declaringType"])].push_back({text("  {}{}", field["name"], thread), plain(field["type"]),
+                                                      field["allocated"] ? valueText(field) : "(not allocated)"});
+  }
+  for (const auto& [owner, rows] : byOwner) {
+    print("");
+    print("Statics of {}", owner);
+    printTable("lll", rows);
+  }
+}
+
 void printClass(const Json& type) {
   printType(type);
   print("Field bytes  {}", type["instanceSize"]);
@@ -139,15 +153,7 @@ void printClass(const Json& type) {
     printList(title, names);
   }
   printLayout(type);
-  if (type["statics"].empty()) return;
-  Rows rows = {{"Static", "Type", "Value"}};
-  for (const Json& field : type["statics"]) {
-    const std::string thread = field.contains("thread") ? text(" on thread {}", field["thread"]) : "";
-    rows.push_back({text("{}.{}{}", field["declaringType"], field["name"], thread), plain(field["type"]),
-                    field["allocated"] ? valueText(field) : "(not allocated)"});
-  }
-  print("");
-  printTable("lll", rows);
+  printStatics(type["statics"]);
 }
 
 }  // namespace

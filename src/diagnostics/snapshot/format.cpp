@@ -1,5 +1,7 @@
 #include "diagnostics/snapshot/format.h"
 
+#include <fmt/core.h>
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace hearth::diagnostics {
@@ -38,14 +40,48 @@ HEARTH_STORED(HeapUse, used, reserved)
 HEARTH_STORED(ContextInfo, address, name, isCollectible, assemblies, highFrequency, lowFrequency, statics, code)
 HEARTH_STORED(GcHeapInfo, start, committedBytes, usedBytes, youngBudget, collections, fullCollections)
 HEARTH_STORED(CrashInfo, reason, thread, exceptions)
-HEARTH_STORED(Description, processId, crash, gcHeap, contexts, types, methods, threads, locks, links, initializers)
+HEARTH_STORED(Description, processId, crash, gcHeap)
 
-std::string encodeDescription(const Description& description) {
-  return nlohmann::json(description).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+namespace {
+
+using nlohmann::json;
+
+template <typename AnyDescription, typename Visit>
+void forEachList(AnyDescription& description, Visit visit) {
+  visit("context", description.contexts);
+  visit("type", description.types);
+  visit("method", description.methods);
+  visit("thread", description.threads);
+  visit("lock", description.locks);
+  visit("link", description.links);
+  visit("initializer", description.initializers);
+}
+
+}  // namespace
+
+void encodeDescription(const Description& description, const std::function<void(std::string_view)>& write) {
+  const auto writeLine = [&](const char* kind, const json& record) {
+    write(fmt::format("[\"{}\",{}]\n", kind, record.dump(-1, ' ', false, json::error_handler_t::replace)));
+  };
+  writeLine("process", description);
+  forEachList(description, [&](const char* kind, const auto& list) {
+    for (const auto& item : list) writeLine(kind, item);
+  });
 }
 
 Description decodeDescription(std::span<const u8> text) {
-  return nlohmann::json::parse(text.data(), text.data() + text.size()).get<Description>();
+  Description description;
+  while (!text.empty()) {
+    const size_t length = std::ranges::find(text, '\n') - text.begin();
+    const json line = json::parse(text.data(), text.data() + length);
+    text = text.subspan(std::min(length + 1, text.size()));
+    const auto& found = line.at(0).get_ref<const std::string&>();
+    if (found == "process") line.at(1).get_to(description);
+    forEachList(description, [&](const char* kind, auto& list) {
+      if (found == kind) line.at(1).get_to(list.emplace_back());
+    });
+  }
+  return description;
 }
 
 }  // namespace hearth::diagnostics

@@ -1,9 +1,10 @@
 // A snapshot, in order: the header; runs of objects, each a RunHeader and its bytes; an empty run; the description as
-// JSON; and the XXH3 hash of all before it. It is written in one pass, so a file and a socket take the same bytes.
+// JSON lines; and the XXH3 hash of all before it. It is written in one pass, so a file and a socket take the same
+// bytes.
 #pragma once
 
+#include <functional>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "diagnostics/snapshot/model.h"
@@ -19,7 +20,8 @@ struct RunHeader {
   u64 size = 0;
 };
 
-std::string encodeDescription(const Description& description);
+// A line for each record, so that neither side holds the JSON of a large program all at once.
+void encodeDescription(const Description& description, const std::function<void(std::string_view)>& write);
 // Throws a std::exception if the text is malformed. It does not check what the members refer to.
 Description decodeDescription(std::span<const u8> text);
 

@@ -32,8 +32,7 @@ void SnapshotWriter::addObjects(Address start, std::span<const u8> bytes) {
 
 void SnapshotWriter::finish(const Description& description) {
   addObjects(0, {});
-  const std::string text = encodeDescription(description);
-  append(text.data(), text.size());
+  encodeDescription(description, [&](std::string_view line) { append(line.data(), line.size()); });
   send(buffer_);
   const u64 checksum = XXH3_64bits_digest(hash_.get());
   writeAll(descriptor_, {reinterpret_cast<const u8*>(&checksum), sizeof checksum});
