@@ -91,6 +91,12 @@ std::vector<std::string> parseFlags(std::span<const char* const> argv, CommandLi
 
 }  // namespace
 
+Options optionsFromEnvironment() {
+  CommandLine command;
+  readEnvironment(command);
+  return command.options;
+}
+
 CommandLine parseCommandLine(std::span<const char* const> argv) {
   CommandLine command;
   readEnvironment(command);

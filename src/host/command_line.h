@@ -23,6 +23,8 @@ struct CommandLine {
   Options options;
 };
 
+Options optionsFromEnvironment();
+
 // Reads the environment, then `argv`. Everything after the assembly's path belongs to the application.
 CommandLine parseCommandLine(std::span<const char* const> argv);
 

@@ -1,4 +1,5 @@
 #include "host/run.h"
+#include "host/cache_commands.h"
 
 #include <cstdlib>
 
@@ -58,6 +59,7 @@ void startRuntime(const LaunchPlan& plan) {
   LoadContext::initialize(plan.assemblies);
   Thread::attachMain();
   installFaultHandlers();
+  host::startCache(plan);
   interop::setNativeSearchDirectories(plan.nativeDirectories);
   host::provideHostLibraries(plan.dotnetRoot);
   preallocateExceptions();

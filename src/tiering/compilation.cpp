@@ -12,13 +12,13 @@
 #include "support/error.h"
 #include "support/options.h"
 #include "support/trace.h"
+#include "tiering/cache/code_cache.h"
 #include "tiering/compilation_totals.h"
 #include "tiering/optimizer_module.h"
 #include "types/method_desc.h"
 #include "types/type_names.h"
 
 namespace hearth {
-namespace {
 
 using Clock = std::chrono::steady_clock;
 
@@ -29,19 +29,26 @@ std::string titleOf(const ImportRequest& request) {
   return title + (request.tier == Tier::Baseline ? ", baseline" : ", optimized");
 }
 
-}  // namespace
+bool isDumped(MethodDesc* method) {
+  return !options().dump.empty() && matchesMethodPattern(options().dump, shortMethodName(method));
+}
 
 Compilation::Compilation(const ImportRequest& request)
     : request_(request),
+      cacheKey_(codeCache != nullptr ? codeCache->keyOf(request.method) : 0),
       start_(Clock::now()),
-      isDumped_(!options().dump.empty() && matchesMethodPattern(options().dump, shortMethodName(request.method))) {
+      isDumped_(isDumped(request.method)) {
+  if (cacheKey_ != 0 && request.reliance == Reliance::Full) {
+    request_.reliance = request.tier == Tier::Baseline ? Reliance::None : Reliance::WhereHot;
+  }
   try {
-    imported_ = importMethod(request);
+    imported_ = importMethod(request_);
   } catch (const Error& error) {
     if (isDumped_)
       fmt::print(stderr, "{} does not compile: {} {}\n", titleOf(request), error.message(), error.subject());
     throw;
   }
+  if (cacheKey_ != 0 && request.tier == Tier::Optimized && request.kind == CodeKind::Method) addUsesOfBaseline();
   ir::Function& function = *imported_.function;
   if (isDumped_) {
     function.name = titleOf(request);
@@ -53,7 +60,19 @@ Compilation::Compilation(const ImportRequest& request)
   }
 }
 
-const void* Compilation::finish() {
+// In another run, optimized code takes the place of the first compilation. It must not pass over an assembly which that
+// would have loaded, for a branch that the optimizer has folded away.
+void Compilation::addUsesOfBaseline() {
+  try {
+    const NoAssemblyLoads noLoads;
+    Imported baseline = importMethod({.method = request_.method, .reliance = Reliance::None});
+    for (Module* module : baseline.view.uses().modules()) imported_.view.use(module);
+  } catch (const std::exception&) {
+    cacheKey_ = 0;
+  }
+}
+
+std::optional<CompiledCode> Compilation::generate() {
   CompiledCode code;
   if (request_.tier == Tier::Baseline) {
     code = baseline::compile(*imported_.function);
@@ -63,7 +82,7 @@ const void* Compilation::finish() {
     optimizer::Outcome outcome = loadOptimizer().compile(*imported_.function, isDumped_ ? &llvmIr : nullptr);
     if (!outcome) {
       fmt::print(stderr, "hearth: {} stays unoptimized: {}\n", methodName(request_.method), outcome.failure);
-      return nullptr;
+      return std::nullopt;
     }
     if (isDumped_) fmt::print(stderr, "{}\n", llvmIr);
     code = std::move(outcome.code);
@@ -74,8 +93,17 @@ const void* Compilation::finish() {
                fmt::format("{} values to {} bytes", imported_.function->valueCount, code.bytes.size()));
   }
   countCompilation(request_.method->ilSize(), Clock::now() - start_);
+  if (cacheKey_ != 0) {
+    const gc::HeapAccess access;
+    codeCache->store(cacheKey_, request_, code, imported_);
+  }
+  return code;
+}
+
+const void* Compilation::finish() {
+  std::optional<CompiledCode> code = generate();
   const gc::HeapAccess access;
-  return installCode(std::move(code));
+  return code ? installCode(std::move(*code)) : nullptr;
 }
 
 }  // namespace hearth

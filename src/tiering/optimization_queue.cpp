@@ -13,6 +13,7 @@
 #include "runtime/thread.h"
 #include "support/mutex.h"
 #include "support/options.h"
+#include "tiering/cached_code.h"
 #include "tiering/compilation.h"
 #include "types/load_context.h"
 #include "types/method_desc.h"
@@ -23,7 +24,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-constexpr size_t kCompilerStackSize = size_t{16} << 20;
 constexpr unsigned kMaxThreads = 4;
 constexpr size_t kBacklogPerThread = 4;
 constexpr u32 kNever = std::numeric_limits<u32>::max();
@@ -49,25 +49,10 @@ struct Job {
   u64 observedWork = 0;
   double heat = 0;  // baseline work for each second and for each unit of optimizing
 
-  [[nodiscard]] ImportRequest request() const {
-    return {profile->method, Tier::Optimized, loop == kNone ? CodeKind::Method : CodeKind::LoopEntry, loop};
-  }
+  [[nodiscard]] ImportRequest request() const { return optimizationRequest(profile->method, loop); }
 };
 
-// In IR values: what has run, and what ran at all.
-struct Work {
-  u64 done = 0;
-  u64 size = 0;
-};
-
-Work workOf(const MethodProfile& profile) {
-  Work work;
-  for (size_t block = 0; block < profile.blockCounts.size(); block++) {
-    work.done += u64{profile.blockCounts[block]} * profile.blockSizes[block];
-    if (profile.blockCounts[block] != 0) work.size += profile.blockSizes[block];
-  }
-  return work;
-}
+constinit std::atomic<bool> hasStarted = false;
 
 u32 after(u32 count, u32 more) { return count > kNever - more ? kNever : count + more; }
 
@@ -100,7 +85,8 @@ class Queue {
     static const size_t maxThreads = std::clamp(gc::processorCount(), 2U, kMaxThreads + 1) - 1;
     if (threads_ < maxThreads && jobs_.size() > threads_ * kBacklogPerThread) {
       threads_++;
-      Thread::startInternal(ThreadKind::Hidden, "Hearth optimizer", [this] { serve(); }, kCompilerStackSize);
+      hasStarted = true;
+      Thread::startInternal(ThreadKind::Hidden, "Hearth optimizer", [this] { serve(); }, kOptimizerStackSize);
     }
   }
 
@@ -109,14 +95,7 @@ class Queue {
     const gc::IdleRegion idle;
     for (;;) {
       Job job = takeHottest();
-      const void* code = compile(job);
-      if (code == nullptr) continue;
-      if (job.loop == kNone) {
-        job.profile->method->code.store(code, std::memory_order_release);
-      } else {
-        job.profile->loops[job.loop].code.store(code, std::memory_order_release);
-        job.profile->loops[job.loop].limit = 0;
-      }
+      if (const void* code = compile(job)) publishOptimizedCode(*job.profile, job.loop, code);
     }
   }
 
@@ -173,14 +152,24 @@ class Queue {
 };
 
 // CoreLib reads errno in a call of its own, after the one that set it.
+class ErrnoKeeper {
+ public:
+  ErrnoKeeper() = default;
+  ~ErrnoKeeper() { errno = error_; }
+  ErrnoKeeper(const ErrnoKeeper&) = delete;
+  ErrnoKeeper& operator=(const ErrnoKeeper&) = delete;
+
+ private:
+  int error_ = errno;
+};
+
 void request(MethodProfile& profile, u32 loop) {
   static auto* const queue = new Queue;
-  const int error = errno;
-  queue->request(profile, loop);
-  errno = error;
+  if (!takeCachedCode(profile, loop)) queue->request(profile, loop);
 }
 
 void onHotMethod(MethodProfile* profile) {
+  const ErrnoKeeper errnoKeeper;
   profile->callLimit = kNever;
   request(*profile, kNone);
 }
@@ -205,7 +194,9 @@ const void* onHotLoop(MethodProfile* profile, u32 index) {
     loop.limit = 0;
     return code;
   }
+  const ErrnoKeeper errnoKeeper;
   askAgainLater(*profile, index);
+  if (takeCachedCode(*profile, index)) return loop.code.load(std::memory_order_acquire);
   u32 unit = chooseUnit(*profile, index);
   // If the larger piece has its code and this frame still spins here, it will not get there soon.
   const bool isCompiled = unit == kNone ? profile->method->code.load() != profile->baselineCode
@@ -216,6 +207,17 @@ const void* onHotLoop(MethodProfile* profile, u32 index) {
 }
 
 }  // namespace
+
+Work workOf(const MethodProfile& profile) {
+  Work work;
+  for (size_t block = 0; block < profile.blockCounts.size(); block++) {
+    work.done += u64{profile.blockCounts[block]} * profile.blockSizes[block];
+    if (profile.blockCounts[block] != 0) work.size += profile.blockSizes[block];
+  }
+  return work;
+}
+
+bool hasOptimizerStarted() { return hasStarted; }
 
 const TieringHooks& optimizationHooks() {
   static const TieringHooks hooks{options().callThreshold, options().loopThreshold, HEARTH_ROUTINE(onHotMethod),

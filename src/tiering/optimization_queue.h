@@ -9,6 +9,19 @@
 
 namespace hearth {
 
+constexpr size_t kOptimizerStackSize = size_t{16} << 20;
+
+// In IR values: what has run, and what ran at all.
+struct Work {
+  u64 done = 0;
+  u64 size = 0;
+};
+
+Work workOf(const MethodProfile& profile);
+
+// Whether anything has got hot that the cache had no code for.
+bool hasOptimizerStarted();
+
 // What baseline code calls to get into the queue.
 const TieringHooks& optimizationHooks();
 

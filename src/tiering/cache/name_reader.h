@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+
+#include "tiering/cache/modules.h"
+#include "tiering/cache/segment.h"
+#include "types/signature_decoder.h"
+
+namespace hearth {
+struct CallTarget;
+class FieldDesc;
+struct TypeDefinition;
+}  // namespace hearth
+
+namespace hearth::cache {
+
+// Finds what the names of a segment stand for in this process, each once, by row numbers alone. It throws
+// AssemblyNotLoaded for a name whose module is not fit.
+class NameReader {
+ public:
+  NameReader(const Segment& segment, ModuleBinder& modules);
+
+  TypeHandle type(NameId id) { return TypeHandle::fromPointer(entity(id)); }
+  MethodDesc* method(NameId id) { return static_cast<MethodDesc*>(entity(id)); }
+
+  // As `Symbol::entity` has it.
+  void* entity(NameId id) {
+    const uintptr_t known = entities_[id].load(std::memory_order_acquire);
+    return known != 0 && (known & kCellTag) == 0 ? reinterpret_cast<void*>(known) : resolve(id);
+  }
+
+  // The method if it has been found already, and else a CallCell.
+  const CallTarget* callee(NameId id);
+
+ private:
+  static constexpr uintptr_t kCellTag = 1;
+
+  void* resolve(NameId id);
+  const void* find(Name name);
+  TypeDefinition& definitionOf(Name name);
+  TypeList typesOf(NameId list);
+
+  const Segment& segment_;
+  ModuleBinder& modules_;
+  std::atomic<uintptr_t>* entities_;  // by name
+};
+
+}  // namespace hearth::cache
