@@ -21,19 +21,23 @@ def hearth(program: Path, *arguments: str, **environment: str) -> subprocess.Com
 
 
 class ChurnTest(unittest.TestCase):
-    def resident_bytes(self, what: str, count: int) -> list[int]:
-        done = hearth(cases.build(PROGRAMS / "churn.cs"), what, str(count))
+    def resident_bytes(self, what: str, count: int, **environment: str) -> list[int]:
+        done = hearth(cases.build(PROGRAMS / "churn.cs"), what, str(count), **environment)
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         return [int(line) * 1024 for line in done.stdout.split()]
 
-    def assert_flat(self, what: str, count: int, bytes_each: int) -> None:
-        """A leak shows in every stage, while the optimizer's start or a step of the heap shows in few."""
-        sizes = self.resident_bytes(what, count)
-        steps = [after - before for before, after in zip(sizes, sizes[1:])]
-        self.assertLess(statistics.median(steps) / (count / len(sizes)), bytes_each, sizes)
+    def assert_flat(self, what: str, count: int, bytes_each: int, **environment: str) -> None:
+        """A leak shows in every stage, and adds up. The optimizer's steps are few, and garbage comes and goes."""
+        sizes = self.resident_bytes(what, count, **environment)
+        typical = statistics.median(after - before for before, after in zip(sizes, sizes[1:]))
+        lasting = (min(sizes[7:]) - max(sizes[:5])) / 3
+        self.assertLess(min(typical, lasting) / (count / len(sizes)), bytes_each, sizes)
 
     def test_plugins(self) -> None:
         self.assert_flat("plugins", 2000, 4096)
+
+    def test_plugins_closely_without_the_noise_of_the_optimizer(self) -> None:
+        self.assert_flat("cold-plugins", 10_000, 160, HEARTH_TIER="baseline")
 
     def test_dynamic_methods(self) -> None:
         self.assert_flat("dynamic-methods", 100_000, 128)
@@ -42,13 +46,16 @@ class ChurnTest(unittest.TestCase):
         self.assert_flat("expressions", 30_000, 512)
 
     def test_collectible_dynamic_assemblies(self) -> None:
-        self.assert_flat("built-assemblies", 10_000, 1024)
+        self.assert_flat("built-assemblies", 30_000, 96, HEARTH_TIER="baseline")
 
     def test_threads(self) -> None:
         self.assert_flat("threads", 20_000, 256)
 
     def test_sync_blocks(self) -> None:
         self.assert_flat("sync-blocks", 3_000_000, 2)
+
+    def test_handles(self) -> None:
+        self.assert_flat("handles", 2_000_000, 6)
 
     def test_callback_stubs(self) -> None:
         self.assert_flat("callbacks", 1_000_000, 8)

@@ -27,12 +27,11 @@ static class Program
     // Its profile and its caches see types of the plugin, and outlive them.
     static int Describe(object value) => value.GetHashCode() * 0 + (value is IComparable ? 1 : 2);
 
-    static void Plugin(int index)
+    static void Plugin(int index, int iterations)
     {
         var context = new AssemblyLoadContext("worker", isCollectible: true);
         string path = Path.Combine(AppContext.BaseDirectory, "plugins", "Worker.dll");
         Assembly assembly = index % 2 == 0 ? context.LoadFromAssemblyPath(path) : context.LoadFromStream(new MemoryStream(File.ReadAllBytes(path)));
-        int iterations = index % 100 == 0 ? 5_000_000 : 30_000;
         object sum = assembly.GetType("Worker").GetMethod("Run").Invoke(null, [iterations, (Func<object, int>)Describe]);
         Expect((long)sum, 5L * iterations + 20_016);
         context.Unload();
@@ -90,8 +89,8 @@ static class Program
     {
         GCHandle.Alloc(new byte[8], GCHandleType.Pinned).Free();
         GC.KeepAlive(new WeakReference(kept));
-        new System.Runtime.CompilerServices.ConditionalWeakTable<object, object>().Add(kept, index);
-        GC.KeepAlive(new AutoResetEvent(false));
+        new System.Runtime.DependentHandle(kept, index).Dispose();
+        new AutoResetEvent(false).Dispose();
     }
 
     static unsafe void NativeCallback(int index)
@@ -105,7 +104,8 @@ static class Program
     {
         Action<int> step = args[0] switch
         {
-            "plugins" => Plugin,
+            "plugins" => index => Plugin(index, index % 100 == 0 ? 5_000_000 : 30_000),
+            "cold-plugins" => index => Plugin(index, 10),
             "dynamic-methods" => index => NewDynamicMethod(index),
             "kept-dynamic-methods" => index => kept.Add(NewDynamicMethod(index)),
             "expressions" => CompiledExpression,
