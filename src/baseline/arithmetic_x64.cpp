@@ -173,7 +173,9 @@ CondCode Generator::testOverflow(ConstValue test) {
     emitWideArithmetic(test, Inst::kIdMul, kNoRegister);
     return CondCode::kO;
   }
-  const InstId operation = kind <= Overflow::AddU ? Inst::kIdAdd : kind <= Overflow::SubU ? Inst::kIdSub : Inst::kIdImul;
+  const InstId operation = kind <= Overflow::AddU   ? Inst::kIdAdd
+                           : kind <= Overflow::SubU ? Inst::kIdSub
+                                                    : Inst::kIdImul;
   const Operand right = registers_.useAny(test->operands[1]);
   registers_.load(kR11, test->operands[0]);
   code_.emit(operation, gpFor(test->operands[0]->type, kR11), right);

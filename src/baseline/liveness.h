@@ -55,8 +55,8 @@ class Liveness {
 
   HomePool homes_;
   std::vector<ValueState> states_;
-  std::vector<Lifetime> shared_;  // the latest definition first
-  std::vector<Lifetime> active_;  // a heap; the earliest end first
+  std::vector<Lifetime> shared_;                // the latest definition first
+  std::vector<Lifetime> active_;                // a heap; the earliest end first
   std::vector<std::pair<u32, u32>> backEdges_;  // target and source, sorted
 };
 

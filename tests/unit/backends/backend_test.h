@@ -1,4 +1,5 @@
-// The fixture of the tests that hold both back ends to the same answers. Each test builds IR, runs it and checks values.
+// The fixture of the tests that hold both back ends to the same answers. Each test builds IR, runs it and checks
+// values.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -64,10 +65,34 @@ template <typename T>
 std::vector<T> samples() {
   using Limits = std::numeric_limits<T>;
   if constexpr (std::is_floating_point_v<T>) {
-    return {0,       -T{0},   1,        -1,       T{0.5},  T{-0.5},  T{1.5},        T{2.5},           T{-2.5},
-            T(0.1),  T(1e10), T(-3e10), 0x1p31,   -0x1p31, 0x1p32,   0x1p63,        -0x1p63,          0x1.8p63,
-            0x1p64,  T(1e30), T(3e9),   T(2e9),   T(1e-30), Limits::max(), Limits::denorm_min(), Limits::infinity(),
-            -Limits::infinity(), Limits::quiet_NaN()};
+    return {0,
+            -T{0},
+            1,
+            -1,
+            T{0.5},
+            T{-0.5},
+            T{1.5},
+            T{2.5},
+            T{-2.5},
+            T(0.1),
+            T(1e10),
+            T(-3e10),
+            0x1p31,
+            -0x1p31,
+            0x1p32,
+            0x1p63,
+            -0x1p63,
+            0x1.8p63,
+            0x1p64,
+            T(1e30),
+            T(3e9),
+            T(2e9),
+            T(1e-30),
+            Limits::max(),
+            Limits::denorm_min(),
+            Limits::infinity(),
+            -Limits::infinity(),
+            Limits::quiet_NaN()};
   } else {
     std::vector<T> values = {Limits::min(), Limits::max(), T(Limits::min() + 1), T(Limits::max() - 1)};
     for (const u64 bits : {0UL, 1UL, 2UL, 7UL, 31UL, 33UL, 64UL, 200UL, -1UL, -2UL, -77UL, 0x80000000UL, 0x1000001UL,

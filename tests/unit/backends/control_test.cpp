@@ -13,7 +13,8 @@ void receive(i64 a, double b, i32 c, float d, i64 e, i64 f, i64 g, i64 h, double
 }
 
 TEST_P(BackendTest, PassesManyArgumentsInAnotherOrder) {
-  auto code = compile<void, i64, double, i32, float, i64, i64, i64, i64, double, i32, i64, i64>([](Builder& b, Values in) {
+  auto code = compile<void, i64, double, i32, float, i64, i64, i64, i64, double, i32, i64, i64>([](Builder& b,
+                                                                                                   Values in) {
     return b.call(HEARTH_ROUTINE(receive), Type::Void,
                   {in[4], in[8], in[9], in[3], in[5], in[0], in[11], in[11], in[1], in[2], b.int64(1LL << 40), in[6]});
   });
@@ -68,8 +69,8 @@ TEST_P(BackendTest, MakesTailCallsInConstantStack) {
       b.setBlock(done);
       b.ret({{in[2]}});
       b.setBlock(more);
-      Value call = b.emit(op, Type::I64,
-                          {in[0], in[0], b.binary(Op::Sub, in[1], b.int64(1)), b.binary(Op::Add, in[1], in[2])});
+      Value call =
+          b.emit(op, Type::I64, {in[0], in[0], b.binary(Op::Sub, in[1], b.int64(1)), b.binary(Op::Add, in[1], in[2])});
       call->flags = ir::kTail;
       return call;
     });

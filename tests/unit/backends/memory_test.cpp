@@ -21,8 +21,8 @@ void checkAccess(BackendTest& test, Type memory) {
   Bytes bytes = ascending();
   Memory stored{};
   std::memcpy(&stored, &bytes[7], sizeof stored);
-  auto load = test.compile<T, u8*, i64>(
-      [&](Builder& b, Values in) { return b.load(memory, {b.offset(in[0], in[1]), -3}); });
+  auto load =
+      test.compile<T, u8*, i64>([&](Builder& b, Values in) { return b.load(memory, {b.offset(in[0], in[1]), -3}); });
   EXPECT_EQ(bitsOf(load(bytes.data(), 10)), bitsOf(static_cast<T>(stored)));
 
   for (const T value : {static_cast<T>(-2), static_cast<T>(0x123456789ABC)}) {

@@ -24,7 +24,8 @@ class RandomProgram {
   static constexpr u64 kArguments[] = {0x9E3779B97F4A7C15, 12345};
 
   RandomProgram(Builder& builder, Values parameters, u32 seed) : b_(builder), random_(seed) {
-    for (size_t index = 0; index < parameters.size(); index++) integers_.push_back({parameters[index], kArguments[index]});
+    for (size_t index = 0; index < parameters.size(); index++)
+      integers_.push_back({parameters[index], kArguments[index]});
     floats_.push_back({b_.floating(Type::F64, 3), 3});
     addStatements(120, 0);
   }
@@ -47,7 +48,9 @@ class RandomProgram {
   }
   Value op(Op op, Value left, Value right) { return b_.emit(op, left->type, {left, right}); }
   void keep(Value value, u64 number) { integers_.push_back({value, number}); }
-  void report(Known known) { b_.call(HEARTH_ROUTINE(observe), Type::Void, {known.value, constantOf(b_, known.number)}); }
+  void report(Known known) {
+    b_.call(HEARTH_ROUTINE(observe), Type::Void, {known.value, constantOf(b_, known.number)});
+  }
 
   void addStatements(u64 count, u32 depth) {
     for (u64 index = 0; index < count; index++) {

@@ -128,7 +128,7 @@ AssembledMethod& AssembledMethod::readAddress(uintptr_t address) {
 }
 
 AssembledMethod& AssembledMethod::epilogue() {
-  emit({0x48, 0x83, 0xC4, 72});                                              // add rsp, 72
+  emit({0x48, 0x83, 0xC4, 72});                                               // add rsp, 72
   return emit({0x41, 0x5F, 0x41, 0x5E, 0x41, 0x5D, 0x41, 0x5C, 0x5B, 0x5D});  // pop r15 ... r12, rbx, rbp
 }
 
