@@ -5,8 +5,12 @@
 #include <cstdio>
 #include <filesystem>
 
+#include <atomic>
+#include <cerrno>
+#include "compiler/stubs/interop/native_library.h"
 #include "diagnostics/capture/capture.h"
 #include "diagnostics/files.h"
+#include "diagnostics/interruption.h"
 #include "diagnostics/native_names.h"
 #include "diagnostics/protocol.h"
 #include "runtime/crash.h"
@@ -37,14 +41,39 @@ void answer(u64 meeting) {
   }
 }
 
+sigset_t agentSignalSet() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, agentSignal());
+  return signals;
+}
+
 void* runAgent(void* /*argument*/) {
   pthread_setname_np(pthread_self(), kAgentThreadName);
-  sigset_t awaited;
-  sigemptyset(&awaited);
-  sigaddset(&awaited, agentSignal());
+  const sigset_t awaited = agentSignalSet();
   for (siginfo_t signal;;) {
-    if (sigwaitinfo(&awaited, &signal) > 0) answer(reinterpret_cast<u64>(signal.si_value.sival_ptr));
+    if (sigwaitinfo(&awaited, &signal) < 0 || signal.si_code != SI_QUEUE) continue;
+    answer(reinterpret_cast<u64>(signal.si_value.sival_ptr));
   }
+}
+
+void startAgent() {
+  static constinit std::atomic<bool> isStarted = false;
+  if (isStarted.exchange(true)) return;
+  sigset_t all;
+  sigfillset(&all);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setsigmask_np(&attributes, &all);
+  pthread_t thread = 0;
+  if (pthread_create(&thread, &attributes, runAgent, nullptr) != 0) isStarted = false;
+  pthread_attr_destroy(&attributes);
+}
+
+void onKnock(int /*signal*/, siginfo_t* /*info*/, void* context) {
+  const int error = errno;
+  if (isHarmlessInterruption(context)) startAgent();
+  errno = error;
 }
 
 // A second thread that crashes waits here, or it would end the process under the first.
@@ -71,17 +100,15 @@ void configure() {
   if (options().perfMap != 0 || options().gdbNames != 0) startNamingCode();
 }
 
-// If the system has no thread to spare, the program runs without.
-void startAgent() {
+void acceptInspectors() {
   if (options().inspectable == 0) return;
-  sigset_t all;
-  sigfillset(&all);
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setsigmask_np(&attributes, &all);
-  pthread_t thread = 0;
-  pthread_create(&thread, &attributes, runAgent, nullptr);
-  pthread_attr_destroy(&attributes);
+  interop::onForeignFunction = startAgent;
+  struct sigaction action = {};
+  action.sa_sigaction = onKnock;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  sigaction(agentSignal(), &action, nullptr);
+  const sigset_t knock = agentSignalSet();
+  pthread_sigmask(SIG_UNBLOCK, &knock, nullptr);
 }
 
 }  // namespace hearth::diagnostics

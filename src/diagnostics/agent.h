@@ -7,6 +7,6 @@ namespace hearth::diagnostics {
 void configure();
 
 // Lets `hearth inspect` reach this process, unless the options forbid it. The runtime must be up.
-void startAgent();
+void acceptInspectors();
 
 }  // namespace hearth::diagnostics

@@ -31,7 +31,6 @@ std::string pathOf(int descriptor) { return fmt::format("/proc/self/fd/{}", desc
 // Renaming would replace a device or a link itself.
 void checkReplaceable(const std::string& path) {
   struct stat status = {};
-  if (path.empty()) fail("the name of the snapshot file is empty");
   if (lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
     fail("cannot write {}: it exists and is not a regular file", path);
   }

@@ -21,6 +21,7 @@ using Clock = std::chrono::steady_clock;
 
 // For a process that has only just started.
 constexpr auto kStartUpTime = 2s;
+constexpr auto kKnockInterval = 10ms;
 constexpr int kPatienceSeconds = 60;
 
 std::string firstLineOf(const std::filesystem::path& path) {
@@ -34,9 +35,14 @@ class ProcessTarget : public Target {
   explicit ProcessTarget(int id) : id_(id), directory_(fmt::format("/proc/{}", id)) {
     checkState();
     checkExecutable();
-    for (const auto deadline = Clock::now() + kStartUpTime; !findAgent(); std::this_thread::sleep_for(10ms)) {
+    for (const auto start = Clock::now(); !findAgent(); std::this_thread::sleep_for(kKnockInterval)) {
       checkState();
-      if (Clock::now() > deadline) fail("process {} runs no application, or was started with --inspectable 0", id_);
+      if (Clock::now() - start > kPatienceSeconds * 1s) failToHear();
+      if (hasHandler()) {
+        if (kill(id_, agentSignal()) != 0) failToReach();
+      } else if (Clock::now() - start > kStartUpTime) {
+        fail("process {} runs no application, or was started with --inspectable 0", id_);
+      }
     }
   }
 
@@ -53,8 +59,10 @@ class ProcessTarget : public Target {
   }
 
  private:
+  [[noreturn]] void failToHear() const { fail("process {} did not answer within {} seconds", id_, kPatienceSeconds); }
+
   [[noreturn]] void failToReach() const {
-    if (errno == EAGAIN) fail("process {} did not answer within {} seconds", id_, kPatienceSeconds);
+    if (errno == EAGAIN) failToHear();
     fail("cannot reach process {}: {}", id_, std::strerror(errno));
   }
 
@@ -76,6 +84,17 @@ class ProcessTarget : public Target {
     if (contents.find(kSnapshotMagic) == std::string_view::npos) {
       fail("process {} ({}) is not a Hearth process", id_, firstLineOf(directory_ / "comm"));
     }
+  }
+
+  // Without one, the signal would end the process.
+  bool hasHandler() const {
+    constexpr std::string_view kLabel = "SigCgt:";
+    std::ifstream status(directory_ / "status");
+    for (std::string line; std::getline(status, line);) {
+      if (!line.starts_with(kLabel)) continue;
+      return (std::stoull(line.substr(kLabel.size()), nullptr, 16) >> (agentSignal() - 1) & 1) != 0;
+    }
+    return false;
   }
 
   bool findAgent() {

@@ -1,10 +1,13 @@
 // How an inspector reaches a process.
 //
-// The process has one thread, known by its name, that blocks every signal and waits for one. It holds no socket or
-// file. The inspector listens on an abstract Unix socket with a random number in its name, and sends that number with
-// the signal to that thread alone, so no call of the program is interrupted. The kernel lets only the same user or root
-// signal it. The thread connects, each side checks who the other is, the inspector sends a Call, and the process
-// answers with a snapshot.
+// A process serves inspectors from an agent: a thread, known by its name, that blocks every signal and waits for one.
+// Starting it would add 0.2 ms to every run, so at first there is only a handler for that signal. The inspector knocks
+// with it until the handler finds a moment at which it can start the agent. The framework's system calls retry when a
+// signal interrupts them, but other native code may not, so a program that uses any has its agent started beforehand.
+//
+// The agent holds no socket or file. The inspector listens on an abstract Unix socket with a random number in its name,
+// and queues the signal with that number for the agent alone; the kernel allows that only to the same user and to root.
+// The agent connects, each side checks who the other is, the inspector sends a Call, and the agent sends a snapshot.
 #pragma once
 
 #include <sys/socket.h>

@@ -71,8 +71,9 @@ const Command* findCommand(std::string_view name) {
 }
 
 void declareOptions(CLI::App& app, const Command& command, std::string& target, Arguments& arguments) {
-  app.add_option("TARGET", target, "A process id or a file")->required();
-  if (command.operand != nullptr) app.add_option(command.operand, arguments.operand)->required();
+  const auto isNamed = [](const std::string& word) { return word.empty() ? "it is empty" : ""; };
+  app.add_option("TARGET", target, "A process id or a file")->required()->check(isNamed);
+  if (command.operand != nullptr) app.add_option(command.operand, arguments.operand)->required()->check(isNamed);
   CLI::Option* json = app.add_flag_callback("--json", [&] { arguments.format = Format::Json; }, "Print JSON");
   if (command.draws) {
     app.add_flag_callback("--dot", [&] { arguments.format = Format::Dot; }, "Print a Graphviz picture")->excludes(json);
@@ -81,7 +82,7 @@ void declareOptions(CLI::App& app, const Command& command, std::string& target, 
   if (command.run != dumpHeap) return;
   app.add_flag("--stat", arguments.showsTotals, "Count and bytes by type");
   app.add_option("--type", arguments.operand, "Only the type with this whole name, or this MethodTable")
-      ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
+      ->check(isNamed);
   app.add_flag("--live", arguments.showsOnlyLive, "Leave out the objects that the next full collection would free");
 }
 

@@ -102,7 +102,7 @@ void runMain(const LaunchPlan& plan) {
   Assembly* assembly = LoadContext::defaultContext().loadFromPath(plan.assemblyPath);
   corelib::setEntryAssembly(assembly);
   MethodDesc* main = findMain(assembly);
-  diagnostics::startAgent();
+  diagnostics::acceptInspectors();
   CoreLibMethod("System.StartupHookProvider", "ManagedStartup").call(nullptr);
   ensureModuleInitialized(assembly->module());
   const i32 result = callManagedRoot<i32>(main, array);

@@ -13,9 +13,10 @@ from inspection import TIMEOUT_S, DiagnosticsTest, by, hearth, inspect, query, r
 
 NOBODY = 65534
 
-# Takes the name of Hearth's thread, holds back every signal, and prints those that were sent to either thread.
+# Takes Hearth's signal and the name of its thread, holds back every signal, and prints those that were sent.
 IMPOSTOR = """
 import signal, sys, threading
+signal.signal(signal.SIGRTMIN + 1, print)
 signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
 def listen():
     with open("/proc/thread-self/comm", "w") as name:
@@ -27,6 +28,10 @@ threading.Thread(target=listen).start()
 """
 
 
+def thread_names(process: int) -> list[str]:
+    return [file.read_text() for file in Path(f"/proc/{process}/task").glob("*/comm")]
+
+
 class ProcessSafetyTest(DiagnosticsTest):
     def test_program_notices_nothing(self) -> None:
         with running("observe", "--tier", "baseline") as process:
@@ -36,8 +41,16 @@ class ProcessSafetyTest(DiagnosticsTest):
             self.assertEqual(query(process.pid, "deadlocks"), {"deadlocks": []})
             self.assertEqual(process.communicate("\n", TIMEOUT_S)[0], "poll 1, unchanged True\n")
 
+    def test_agent_starts_on_demand(self) -> None:
+        for mode in "sleep", "compute":
+            with running(mode) as process:
+                self.assertNotIn("hearth:inspect\n", thread_names(process.pid))
+                main = query(process.pid, "clrstack")["threads"][0]
+                self.assertEqual(main["frames"][-1]["method"], "Zoo.Program.Main(System.String[])")
+                self.assertEqual(thread_names(process.pid).count("hearth:inspect\n"), 1)
+
     def test_no_socket_is_open(self) -> None:
-        with running("observe") as process:
+        with running("sleep") as process:
             files = [os.readlink(link) for link in Path(f"/proc/{process.pid}/fd").iterdir() if int(link.name) > 2]
             self.assertEqual([file for file in files if file.startswith("socket:")], [])
 

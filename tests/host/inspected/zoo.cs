@@ -296,6 +296,8 @@ static class Program
                 while (!isSpinning) Thread.Sleep(1);
                 Ready();
                 break;
+            case "sleep": Console.WriteLine("ready"); Thread.Sleep(int.MaxValue); break;
+            case "compute": Console.WriteLine("ready"); Spin(); break;
             case "churn": Churn(); break;
             case "observe": Observe(); break;
             case "initialize": Initialize(); GC.Collect(); break;

@@ -152,6 +152,12 @@ void* libraryOf(MethodDesc* method, const std::string& name) {
   return library;
 }
 
+void* symbolIn(void* library, const char* name) {
+  // It waits for any library that another thread is opening.
+  const gc::SafeRegion safe;
+  return dlsym(library, name);
+}
+
 }  // namespace
 
 void setNativeSearchDirectories(std::vector<std::string> directories) { searchDirectories = std::move(directories); }
@@ -176,9 +182,8 @@ void freeLibrary(void* library) {
 }
 
 void* findExport(void* library, const char* name) {
-  // It waits for any library that another thread is opening.
-  const gc::SafeRegion safe;
-  return dlsym(library, name);
+  if (onForeignFunction != nullptr) onForeignFunction();
+  return symbolIn(library, name);
 }
 
 const void* resolvePInvoke(MethodDesc* method) {
@@ -190,7 +195,8 @@ const void* resolvePInvoke(MethodDesc* method) {
     const std::string library(metadata.moduleRef(import.library()).name());
     const std::string_view entry = import.importName().empty() ? method->name() : import.importName();
     const void* function = hostLibraries != nullptr ? hostLibraries->findFunction(library, entry) : nullptr;
-    if (function == nullptr) function = findExport(libraryOf(method, library), entry.data());
+    const auto find = isFrameworkLibrary(library) ? symbolIn : findExport;
+    if (function == nullptr) function = find(libraryOf(method, library), entry.data());
     errno = error;
     if (function != nullptr) return function;
     raise(ErrorKind::EntryPointNotFound, "Unable to find an entry point named '{}' in shared library '{}'.", entry,

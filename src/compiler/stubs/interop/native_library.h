@@ -27,6 +27,9 @@ class HostLibraries {
 
 inline constinit const HostLibraries* hostLibraries = nullptr;
 
+// Called before the program gets hold of a native function that is not the framework's.
+inline constinit void (*onForeignFunction)() = nullptr;
+
 // NATIVE_DLL_SEARCH_DIRECTORIES. The host sets them before any managed code runs.
 void setNativeSearchDirectories(std::vector<std::string> directories);
 
