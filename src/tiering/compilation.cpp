@@ -22,6 +22,9 @@ namespace hearth {
 
 using Clock = std::chrono::steady_clock;
 
+// In IR values. LLVM would take minutes over a larger function, and the rest of the program would wait its turn.
+constexpr u32 kMaxOptimizedSize = 100'000;
+
 std::string titleOf(const ImportRequest& request) {
   std::string title = methodName(request.method);
   if (request.kind == CodeKind::LoopEntry) title += fmt::format(" loop {}", request.part);
@@ -77,6 +80,7 @@ std::optional<CompiledCode> Compilation::generate() {
   if (request_.tier == Tier::Baseline) {
     code = baseline::compile(*imported_.function);
   } else {
+    if (imported_.function->valueCount > kMaxOptimizedSize) return std::nullopt;
     const gc::SafeRegion safe;
     std::string llvmIr;
     optimizer::Outcome outcome = loadOptimizer().compile(*imported_.function, isDumped_ ? &llvmIr : nullptr);

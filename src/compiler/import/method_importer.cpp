@@ -131,8 +131,12 @@ void MethodImporter::declareVariables() {
 
 void MethodImporter::placeVariables(Value sharedFrame) {
   sharedFrame_ = sharedFrame;
-  for (Variable& variable : variables_) {
-    variable.home = variable.isShared ? inSharedFrame(variable.sharedOffset) : emitter_.temporary(variable.shape);
+  for (size_t index = 0; index < variables_.size(); index++) {
+    Variable& variable = variables_[index];
+    // On dotnet every variable has a word, which code may read whole through its address.
+    const bool isWidened = layout_.variables[index].isAddressTaken && variable.shape.size < sizeof(u64);
+    variable.home = variable.isShared ? inSharedFrame(variable.sharedOffset)
+                                      : emitter_.temporary(isWidened ? Shape::scalar(Type::I64) : variable.shape);
     // The collector must find a pinned reference in the frame for as long as the local holds it.
     if (variable.isPinned) variable.home.flags = ir::kVolatile;
   }
