@@ -20,7 +20,7 @@
 namespace hearth::diagnostics {
 namespace {
 
-// An inspector that stops reading holds up the program for no longer than this.
+// An inspector that stops reading holds up the program for two of these at most: a short write, and a failed one.
 constexpr int kPatienceSeconds = 5;
 
 // Absolute, since the program may change its directory.
