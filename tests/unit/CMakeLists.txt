@@ -31,9 +31,11 @@ function(hearth_test_suite folder)
   endif()
 endfunction()
 
-foreach(layer support metadata types gc runtime compiler baseline optimizer tiering diagnostics host)
+foreach(layer support metadata types gc runtime compiler baseline optimizer tiering diagnostics)
   hearth_test_suite(${layer} hearth_${layer})
 endforeach()
 hearth_test_suite(backends hearth_baseline hearth_optimizer)
 # Nothing refers to the tables of bindings, which the linker gathers.
 hearth_test_suite(corelib "$<LINK_LIBRARY:WHOLE_ARCHIVE,hearth_corelib>")
+hearth_test_suite(host hearth_host)
+set_property(TARGET host_tests PROPERTY LINK_LIBRARY_OVERRIDE_hearth_corelib WHOLE_ARCHIVE)

@@ -61,7 +61,7 @@ TEST_F(GeneratedCode, NoMappingIsWritableAndExecutable) {
   bool hasCode = false;
   for (std::string line; std::getline(maps, line);) {
     EXPECT_EQ(line.find(" rwx"), std::string::npos) << line;
-    hasCode |= line.find(" r-xs") != std::string::npos && line.find("hearth-code") != std::string::npos;
+    hasCode |= line.find(" r-xs") != std::string::npos && line.find("/dev/zero") != std::string::npos;
   }
   EXPECT_TRUE(hasCode);
 }
