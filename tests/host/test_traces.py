@@ -48,8 +48,8 @@ class TraceTest(DiagnosticsTest):
 
     def test_jit(self) -> None:
         pattern = r"Zoo\.Program\.Initialize\(\), {}: \d+ values to \d+ bytes, in T"
-        self.assertRegex(str(traced("jit", "--tier", "baseline")), pattern.format("baseline"))
-        optimized = str(traced("jit-optimized", "--tier", "optimized"))
+        self.assertRegex(str(traced("jit", "--cache", "off", "--tier", "baseline")), pattern.format("baseline"))
+        optimized = str(traced("jit-optimized", "--cache", "off", "--tier", "optimized"))
         self.assertRegex(optimized, pattern.format("optimized"))
         self.assertNotIn(", baseline:", optimized)
 
