@@ -4,7 +4,9 @@ import difflib
 import itertools
 import json
 import os
+import re
 import subprocess
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +17,7 @@ FIRST_STRESS_INTERVAL = 1_000_000
 STATED_OUTPUT = "The right output is:"
 STATED_LINE = "//   "
 COLLECTION_TRACE = "gc: "
+CACHE_SUMMARY = re.compile(r"^cache: .*: (\d+) bound, (\d+) new, (\d+) profiles$")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Mode:
     debug: bool = False
     environment: dict[str, str] = field(default_factory=dict)
     stress: bool = False
+    cached: bool = False  # `environment` is for a run that fills a cache, and a plain run on that cache follows
     first_release: bool = False  # on .NET 10.0.0, whose CoreLib makes other calls than that of later patches
 
 
@@ -33,6 +37,8 @@ MODES = {
     "baseline": Mode(environment={"HEARTH_TIER": "baseline"}),
     "optimized": Mode(environment={"HEARTH_TIER": "optimized"}),
     "gc-stress": Mode(stress=True),
+    "cached": Mode(cached=True),
+    "cached-optimized": Mode(cached=True, environment={"HEARTH_TIER": "optimized"}),
     "first-release": Mode(first_release=True),
 }
 
@@ -43,9 +49,25 @@ class Outcome:
     errors: list[str]
 
 
+@dataclass
+class CacheUse:
+    """How many functions a run took from the code cache, and how many functions and profiles it added."""
+
+    bound: int
+    new: int
+    profiles: int
+
+    @staticmethod
+    def traced_in(errors: list[str]) -> "CacheUse | None":
+        """None if the run had no cache, or did not exit in an orderly way."""
+        found = next(filter(None, map(CACHE_SUMMARY.match, reversed(errors))), None)
+        return CacheUse(*map(int, found.groups())) if found else None
+
+
 def observe(runtime: list[str], program: Path, environment: dict[str, str], timeout: float) -> Outcome:
     try:
-        done = subprocess.run([*runtime, str(program)], cwd=program.parent, env={**os.environ, **environment},
+        done = subprocess.run([*runtime, str(program)], cwd=program.parent,
+                              env={**os.environ, "HEARTH_CACHE": "off", **environment},
                               stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace",
                               timeout=timeout)
     except subprocess.TimeoutExpired:
@@ -96,6 +118,24 @@ def judge_under_stress(runtime: list[str], program: Path, expected: list[str], t
         interval = max(1, interval * max(collections, 1) // (2 * MIN_STRESS_COLLECTIONS))
 
 
+def judge_from_cache(runtime: list[str], program: Path, expected: list[str], filling: dict[str, str],
+                     timeout: float) -> str | None:
+    uses = []
+    runs: dict[str, dict[str, str]] = {"filling the cache": filling, "from the cache": {}}
+    with tempfile.TemporaryDirectory() as folder:
+        cache = {"HEARTH_CACHE": "on", "HEARTH_CACHE_DIR": folder}
+        for purpose, environment in runs.items():
+            actual = observe([*runtime, "--trace", "cache"], program, cache | environment, timeout)
+            if fault := difference(expected, actual):
+                return f"{purpose}\n{fault}"
+            uses.append(CacheUse.traced_in(actual.errors))
+    first, second = uses
+    # Threads, and the optimizer's timing, can lead the second run to some methods that the first never called.
+    if first and not (second and second.bound > 3 * second.new):
+        return f"the cache got {first}, and gave only {second}"
+    return None
+
+
 def judge(case: Path, runtime: list[str], mode: Mode, timeout: float) -> str | None:
     """What is wrong with one run of the case, or None."""
     try:
@@ -105,5 +145,7 @@ def judge(case: Path, runtime: list[str], mode: Mode, timeout: float) -> str | N
         return str(error)
     if mode.stress:
         return judge_under_stress(runtime, program, expected, timeout)
+    if mode.cached:
+        return judge_from_cache(runtime, program, expected, mode.environment, timeout)
     framework = {"DOTNET_ROOT": str(cases.installed("first-release"))} if mode.first_release else {}
     return difference(expected, observe(runtime, program, mode.environment | framework, timeout))

@@ -13,14 +13,13 @@
 #include "host/launch_error.h"
 #include "runtime/shutdown.h"
 #include "support/trace.h"
+#include "tiering/binding_ahead.h"
 #include "tiering/cache/code_cache.h"
 #include "tiering/optimization_queue.h"
 #include "tiering/warm_up.h"
 
 namespace hearth::host {
 namespace {
-
-using Effort = cache::CodeCache::Effort;
 
 constexpr const char* kCacheUsage =
     "Usage: hearth cache info     show where the code cache is and what it holds\n"
@@ -41,7 +40,7 @@ void finishWarming() {
     if (isTerminal) drawProgress(part);
   });
   if (isTerminal) fputs("\r\033[K", stderr);
-  codeCache->save(Effort::Thorough);
+  codeCache->save(/*withProfiles=*/true);
   fmt::print(stderr, "hearth: optimized {} methods in {:.1f} s, into {}\n", count,
              std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
              codeCache->folder().path());
@@ -60,7 +59,7 @@ void report(const std::exception& error, std::string_view consequence) {
 void saveCache() {
   try {
     if (isWarming) return finishWarming();
-    codeCache->save(hasOptimizerStarted() ? Effort::Profiles : Effort::Code);
+    codeCache->save(/*withProfiles=*/hasOptimizerStarted());
   } catch (const std::exception& error) {
     report(error, "not saved");
   }
@@ -100,7 +99,7 @@ void clear(const std::string& root) {
 void startCache(const LaunchPlan& plan) {
   if (options().cache == Switch::kOff) return;
   try {
-    codeCache = new cache::CodeCache(withoutExtension(fileNameOf(plan.assemblyPath)), plan.assemblies);
+    codeCache = new cache::CodeCache(withoutExtension(fileNameOf(plan.assemblyPath)), plan.assemblies, isWarming);
     if (isWarming) codeCache->folder().requireWritable();
   } catch (const std::exception& error) {
     report(error, "not used");
@@ -109,6 +108,8 @@ void startCache(const LaunchPlan& plan) {
   }
   recallProfile = [](MethodDesc* method) { codeCache->recallProfile(method); };
   atProcessExit(saveCache);
+  // Warming must see every first call.
+  if (!isWarming) startBindingAhead();
 }
 
 int warm(std::span<const char* const> argv) {

@@ -87,6 +87,12 @@ class Chunk {
 
   void publish(CodeInfo* code) { registerCode(code, std::exchange(last_, code)); }
 
+  // Two system calls are cheaper than a fault for each page of each view.
+  void populate() const {
+    madvise(memory_.writable, size_, MADV_POPULATE_WRITE);
+    madvise(memory_.start, size_, MADV_POPULATE_READ);
+  }
+
   void seal() {
     if (!isPooled() && memory_.writable != nullptr) munmap(std::exchange(memory_.writable, nullptr), size_);
   }
@@ -167,6 +173,7 @@ class CodeHeap {
       if (!chunks_.empty()) chunks_.back()->seal();
       freeThunks_ = {};
       chunks_.push_back(std::make_unique<Chunk>(BlockPool::blockSizeFor(std::max(nextChunkSize_, bytes)), owner_));
+      if (chunks_.size() > 1 && nextChunkSize_ == kLargestChunk) chunks_.back()->populate();
       nextChunkSize_ = std::min(2 * nextChunkSize_, kLargestChunk);
     }
     return *chunks_.back();

@@ -23,7 +23,7 @@ enum class Switch : u8 { kOff, kOn };
     "Loop iterations after which a running method is optimized")                                                       \
   X(CpuLevel, cpuLevel, "HEARTH_CPU_LEVEL", "--cpu-level", CpuLevel::kV3,                                              \
     "The highest x86-64 level to use where the processor has it: v3, or v2 for no AVX, FMA, BMI or LZCNT")             \
-  X(Switch, cache, "HEARTH_CACHE", "--cache", Switch::kOff,                                                            \
+  X(Switch, cache, "HEARTH_CACHE", "--cache", Switch::kOn,                                                             \
     "on keeps compiled code between runs; off neither reads nor writes any")                                           \
   X(std::string, cacheDir, "HEARTH_CACHE_DIR", "--cache-dir", "",                                                      \
     "Where the code is kept, if not in $XDG_CACHE_HOME/hearth or ~/.cache/hearth")                                     \

@@ -16,6 +16,8 @@ ImportRequest optimizationRequest(MethodDesc* method, u32 loop) {
   return {method, Tier::Optimized, loop == kNone ? CodeKind::Method : CodeKind::LoopEntry, loop};
 }
 
+u64 keyToBind(MethodDesc* method) { return codeCache != nullptr && !isDumped(method) ? codeCache->keyOf(method) : 0; }
+
 void publishOptimizedCode(MethodProfile& profile, u32 loop, const void* code) {
   if (loop == kNone) {
     profile.method->code.store(code);
@@ -37,9 +39,9 @@ void watchForCachedCode(MethodProfile& profile, u64 key, bool hasWaitingCode) {
 }
 
 bool takeCachedCode(MethodProfile& profile, u32 loop) {
-  const cache::MethodKey key = codeCache != nullptr ? codeCache->keyOf(profile.method) : 0;
+  const cache::MethodKey key = keyToBind(profile.method);
   bool& isRequested = loop == kNone ? profile.isRequested : profile.loops[loop].isRequested;
-  if (key == 0 || isRequested || isDumped(profile.method)) return false;
+  if (key == 0 || isRequested) return false;
   const cache::Binding binding = codeCache->bind(key, optimizationRequest(profile.method, loop));
   if (binding.code != nullptr) {
     isRequested = true;

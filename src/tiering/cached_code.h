@@ -7,6 +7,9 @@
 
 namespace hearth {
 
+// The key under which the cache may have code for the method. Zero if none is to be taken from there.
+u64 keyToBind(MethodDesc* method);
+
 // For baseline code that is about to run. It will ask for what the cache holds for its loops, and, if `hasWaitingCode`,
 // for the method.
 void watchForCachedCode(MethodProfile& profile, u64 key, bool hasWaitingCode);

@@ -51,7 +51,6 @@ Compilation::Compilation(const ImportRequest& request)
       fmt::print(stderr, "{} does not compile: {} {}\n", titleOf(request), error.message(), error.subject());
     throw;
   }
-  if (cacheKey_ != 0 && request.tier == Tier::Optimized && request.kind == CodeKind::Method) addUsesOfBaseline();
   ir::Function& function = *imported_.function;
   if (isDumped_) {
     function.name = titleOf(request);
@@ -60,18 +59,6 @@ Compilation::Compilation(const ImportRequest& request)
   if (options().verifyIr != 0) {
     const std::string violation = ir::findViolation(function);
     if (!violation.empty()) fatal("bad IR for {}: {}", titleOf(request), violation);
-  }
-}
-
-// In another run, optimized code takes the place of the first compilation. It must not pass over an assembly which that
-// would have loaded, for a branch that the optimizer has folded away.
-void Compilation::addUsesOfBaseline() {
-  try {
-    const NoAssemblyLoads noLoads;
-    Imported baseline = importMethod({.method = request_.method, .reliance = Reliance::None});
-    for (Module* module : baseline.view.uses().modules()) imported_.view.use(module);
-  } catch (const std::exception&) {
-    cacheKey_ = 0;
   }
 }
 

@@ -31,8 +31,6 @@ class Compilation {
   [[nodiscard]] MethodProfile* profile() const { return imported_.profile; }
 
  private:
-  void addUsesOfBaseline();
-
   ImportRequest request_;
   u64 cacheKey_;
   std::chrono::steady_clock::time_point start_;

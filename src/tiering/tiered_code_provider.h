@@ -1,5 +1,4 @@
-// Gives a method its first code: a native routine, code from the cache, baseline code, or, when that is forced,
-// optimized code.
+// What the runtime gets its code from: the cache and the two compilers.
 #pragma once
 
 #include "runtime/code_provider.h"

@@ -9,6 +9,7 @@
 #include "tiering/cache/code_cache.h"
 #include "tiering/cached_code.h"
 #include "tiering/compilation.h"
+#include "tiering/neighbors.h"
 #include "tiering/optimization_queue.h"
 #include "types/method_desc.h"
 
@@ -16,14 +17,16 @@ namespace hearth {
 namespace {
 
 constexpr i64 kReportNanoseconds = 200'000'000;
+// A method is worth optimizing if its code has run this many times over.
+constexpr u64 kMinRepeats = 8;
+// What is not hot only has to get rid of counting and of small calls, and this keeps it quick to optimize.
+constexpr u32 kLukewarmInliningBudget = 300;
 
-// Optimized code pays in two ways: it runs faster, and what it has inlined is never bound. So even a method that ran
-// just once gains, if it is small. A method is worth it if it does so much work for each unit of optimizing.
 bool isWorthOptimizing(const MethodProfile& profile) {
   MethodDesc* method = profile.method;
   if (method->code.load() != profile.baselineCode || method->isNoOptimization()) return false;
   const Work work = workOf(profile);
-  return work.done >= 2 * work.size;
+  return work.done >= kMinRepeats * work.size;
 }
 
 // Code that relies on nothing can be bound at the first call. Only what is hot does better to wait.
@@ -32,7 +35,7 @@ ImportRequest requestFor(const MethodProfile& profile) {
   const bool isHot =
       profile.calls >= options().callThreshold || std::ranges::max(profile.blockCounts) >= options().loopThreshold;
   request.reliance = isHot ? Reliance::WhereHot : Reliance::None;
-  if (!isHot) request.inliningBudget = 300;
+  if (!isHot) request.inliningBudget = kLukewarmInliningBudget;
   return request;
 }
 
@@ -78,10 +81,14 @@ class Batch {
 // They stay in the order of their first calls, which is then also their order in the file.
 size_t optimizeForCache(const std::function<void(double)>& report) {
   std::vector<MethodProfile*> profiles = codeCache->adoptedProfiles();
+  std::vector<MethodDesc*> executed(profiles.size());
+  std::ranges::transform(profiles, executed.begin(), &MethodProfile::method);
   std::erase_if(profiles, [](const MethodProfile* profile) { return !isWorthOptimizing(*profile); });
   const size_t count = profiles.size();
   // A worker may still touch the batch's lock when the batch is done.
   if (count != 0) (new Batch(std::move(profiles)))->run(report);
+  const gc::IdleRegion idle;
+  compileNeighbors(executed);
   return count;
 }
 

@@ -33,9 +33,11 @@ void ModuleUses::add(TypeHandle type, u32& steps) {
   if (++steps > kMaxSteps) {
     isComplete_ = false;
   } else if (const MethodTable* table = type.asMethodTable(); table != nullptr && !table->isArray()) {
-    for (const TypeDefinition* level = &table->definition();
-         level != nullptr && level->module != LoadContext::coreLib(); level = level->base) {
-      add(level->module);
+    const TypeDefinition* definition = &table->definition();
+    if (definition->module != LoadContext::coreLib() &&
+        std::ranges::find(definitions_, definition) == definitions_.end()) {
+      definitions_.push_back(definition);
+      add(definition->module);
     }
     for (const TypeHandle argument : table->instantiation()) add(argument, steps);
   } else if (const TypeHandle element = type.element()) {

@@ -8,6 +8,7 @@
 namespace hearth {
 
 class MethodDesc;
+struct TypeDefinition;
 
 // The modules that some piece of work needed, whether it loaded them or found them loaded. CoreLib is left out.
 class ModuleUses {
@@ -27,12 +28,14 @@ class ModuleUses {
   static ModuleUses* current() { return current_; }
 
   void add(Module* module);
-  // With its base classes and its type arguments.
+  // With its type arguments.
   void add(TypeHandle type);
   // With its owner and its type arguments.
   void add(const MethodDesc* method);
 
   const std::vector<Module*>& modules() const { return modules_; }
+  // Of the types that were added.
+  const std::vector<const TypeDefinition*>& definitions() const { return definitions_; }
   // False if a type was too large to walk: recursion can double the size of a type argument with each call.
   bool isComplete() const { return isComplete_; }
 
@@ -42,6 +45,7 @@ class ModuleUses {
   static inline constinit thread_local ModuleUses* current_ = nullptr;
 
   std::vector<Module*> modules_;
+  std::vector<const TypeDefinition*> definitions_;
   bool isComplete_ = true;
 };
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <numeric>
-#include <stdexcept>
+#include <ranges>
 
 #include "gc/mutator.h"
 #include "support/trace.h"
@@ -18,6 +18,7 @@ namespace {
 
 // Each costs every first call a look-up.
 constexpr size_t kMaxSegments = 4;
+constexpr u32 kBindingsBetweenReleases = 1024;
 // A run that has compiled this much does not notice the hashing of the framework.
 constexpr size_t kLongRunBytes = size_t{4} << 20;
 // A profile is kept if its method ran so many blocks.
@@ -34,8 +35,11 @@ CodeCache::Source::Source(std::string name, Segment opened, ModuleRegistry& regi
       modules(registry, segment.modules()),
       names(segment, modules) {}
 
-CodeCache::CodeCache(std::string_view application, const LoadContext::AssemblyPaths& listed)
-    : environment_(environmentKey()), folder_(rootPath(), application, environment_), registry_(listed) {
+CodeCache::CodeCache(std::string_view application, const LoadContext::AssemblyPaths& listed, bool isWarming)
+    : isWarming_(isWarming),
+      environment_(environmentKey()),
+      folder_(rootPath(), application, environment_),
+      registry_(listed) {
   for (Folder::File& file : folder_.read()) {
     if (std::optional<Segment> segment = Segment::open(std::move(file.contents), environment_)) {
       sources_.emplace_back(std::move(file.name), std::move(*segment), registry_);
@@ -71,27 +75,47 @@ Verdict CodeCache::judgeModules(Source& source, const Entry& entry) {
   return worst;
 }
 
-Binding CodeCache::bind(MethodKey key, const ImportRequest& request) {
+Binding CodeCache::bind(MethodKey key, const ImportRequest& request, bool isAhead) {
   Binding best;
   for (Source& source : sources_) {
     const Entry* entry = find(source, Variant::ofCode(request.tier, request.kind, request.part).keyFor(key));
     if (entry == nullptr) continue;
     Binding binding{judgeModules(source, *entry)};
+    if (isAhead && binding.verdict.isFit() && !source.names.canResolveUnseen(entry->names()))
+      return {{Fitness::OnlyForCaller}};
     if (binding.verdict.isFit()) binding = bindCode(*entry, request, source.names);
     if (binding.verdict.isFit()) {
-      boundCount_.fetch_add(1, std::memory_order_relaxed);
+      if (++boundCount_ % kBindingsBetweenReleases == 0) {
+        for (const Source& each : sources_) each.segment.releaseEntries();
+      }
       return binding;
     }
     if (binding.verdict.fitness > best.verdict.fitness) best = std::move(binding);
   }
-  if (best.verdict.fitness != Fitness::Missing && isTracing(TraceTopic::Cache)) {
+  if (best.verdict.fitness != Fitness::Missing && !isAhead && isTracing(TraceTopic::Cache)) {
     trace(TraceTopic::Cache, titleOf(request),
           (best.verdict.fitness == Fitness::Never ? "refused: " : "deferred: ") + best.verdict.reason);
   }
   return best;
 }
 
-bool CodeCache::listModules(const ModuleUses& uses) {
+bool CodeCache::hasFit(MethodKey key, Variant variant) {
+  const LockGuard guard(lock_);
+  return builder_.find(variant.keyFor(key)) != nullptr || findFit(key, variant).second != nullptr;
+}
+
+// In another run, optimized code takes the place of the first compilation, so it must wait for all that that loads.
+void CodeCache::addModulesOfBaseline(MethodKey key, ModuleUses& uses) {
+  const Variant baseline = Variant::ofCode(Tier::Baseline);
+  if (const Entry* own = builder_.find(baseline.keyFor(key))) {
+    for (const u32 number : own->modules()) uses.add(registry_.moduleAt(number));
+  } else if (const auto [source, entry] = findFit(key, baseline); entry != nullptr) {
+    for (const u32 number : entry->modules()) uses.add(source->modules.bind(number));
+  }
+}
+
+bool CodeCache::listModules(ModuleUses& uses) {
+  definitionUses_.complete(uses);
   const auto add = [&](Module* module) {
     const LiveModule* live = registry_.of(module);
     if (live != nullptr) draft_.modules.push_back(live->number);
@@ -103,25 +127,40 @@ bool CodeCache::listModules(const ModuleUses& uses) {
 void CodeCache::store(MethodKey key, const ImportRequest& request, const CompiledCode& code, Imported& imported) {
   const LockGuard guard(lock_);
   if (isSaved_ || builder_.entryBytes() > kMaxNewBytes) return;
+  if (request.tier == Tier::Optimized) addModulesOfBaseline(key, imported.view.uses());
   draft_.clear();
   if (writeCode(code, imported, names_, draft_) && listModules(imported.view.uses())) {
     builder_.addEntry(Variant::ofCode(request.tier, request.kind, request.part).keyFor(key), draft_);
-    ++storedCount_;
   } else if (isTracing(TraceTopic::Cache)) {
     trace(TraceTopic::Cache, titleOf(request), "not stored: it uses something that exists only in this process");
   }
 }
 
-std::pair<CodeCache::Source*, const Entry*> CodeCache::findProfile(MethodKey key) {
+void CodeCache::noteFirstCall(MethodDesc* method, bool isNew) {
+  if (!isNew && !isWarming_) return;
+  const LockGuard guard(lock_);
+  if (const NameId name = isSaved_ ? 0 : names_.nameOf(method); name != 0) builder_.callOrder.push_back(name);
+}
+
+// The oldest segment comes first, as it holds the start.
+std::vector<Forecast> CodeCache::forecasts() {
+  std::vector<Forecast> forecasts;
+  for (Source& source : sources_ | std::views::reverse) {
+    if (const Entry* entry = find(source, kCallOrderKey)) forecasts.push_back({&source.names, entry->names()});
+  }
+  return forecasts;
+}
+
+std::pair<CodeCache::Source*, const Entry*> CodeCache::findFit(MethodKey key, Variant variant) {
   for (Source& source : sources_) {
-    const Entry* entry = find(source, Variant::ofProfile().keyFor(key));
+    const Entry* entry = find(source, variant.keyFor(key));
     if (entry != nullptr && judgeModules(source, *entry).isFit()) return {&source, entry};
   }
   return {};
 }
 
 void CodeCache::adopt(MethodKey key, MethodProfile& profile) {
-  if (const Entry* entry = findProfile(key).second) lowerLimits(*entry, profile);
+  if (const Entry* entry = findFit(key, Variant::ofProfile()).second) lowerLimits(*entry, profile);
   const LockGuard guard(lock_);
   profiles_.push_back(&profile);
 }
@@ -138,7 +177,8 @@ void CodeCache::recallProfile(MethodDesc* method) {
   if (live != nullptr && std::exchange(live->includesEarlierRuns, true)) return;
   const MethodKey key = keyOf(method);
   if (key == 0) return;
-  if (const auto [source, entry] = findProfile(key); entry != nullptr) addCounts(*entry, method, source->names);
+  if (const auto [source, entry] = findFit(key, Variant::ofProfile()); entry != nullptr)
+    addCounts(*entry, method, source->names);
 }
 
 void CodeCache::storeProfiles(u64 leastBlocks) {
@@ -155,30 +195,32 @@ void CodeCache::storeProfiles(u64 leastBlocks) {
 }
 
 // A segment is rewritten once the newer ones come near its size, so saving costs in proportion to what is new.
-std::vector<std::string> CodeCache::absorbSources(Effort effort) {
+std::vector<std::string> CodeCache::absorbSources() {
   std::vector<std::string> absorbed;
   for (Source& source : sources_) {
     const bool isTooMany = sources_.size() - absorbed.size() >= kMaxSegments;
-    if (effort != Effort::Thorough && !isTooMany && source.segment.size() > 2 * builder_.entryBytes()) break;
+    if (!isWarming_ && !isTooMany && source.segment.size() > 2 * builder_.entryBytes()) break;
     builder_.absorb(source.segment, source.modules.findChanged());
     absorbed.push_back(source.fileName);
   }
   return absorbed;
 }
 
-void CodeCache::save(Effort effort) {
+void CodeCache::save(bool withProfiles) {
   const LockGuard guard(lock_);
   if (std::exchange(isSaved_, true)) return;
+  const size_t newCode = builder_.entryCount();
+  if (withProfiles) storeProfiles(isWarming_ ? kLesserBlocks : kBusyBlocks);
   if (isTracing(TraceTopic::Cache)) {
-    trace(TraceTopic::Cache, folder_.path(), fmt::format("{} bound, {} new", boundCount_.load(), storedCount_));
+    trace(TraceTopic::Cache, folder_.path(),
+          fmt::format("{} bound, {} new, {} profiles", boundCount_.load(), newCode, builder_.entryCount() - newCode));
   }
-  if (effort != Effort::Code) storeProfiles(effort == Effort::Thorough ? kLesserBlocks : kBusyBlocks);
   const bool needsTidying = !damagedFiles_.empty() || sources_.size() > kMaxSegments;
-  if (builder_.entryCount() == 0 && !registry_.hasLearned() && !needsTidying && effort != Effort::Thorough) return;
+  if (builder_.entryCount() == 0 && !registry_.hasLearned() && !needsTidying && !isWarming_) return;
 
   folder_.requireWritable();
-  builder_.modules = registry_.describe(effort == Effort::Thorough || builder_.entryBytes() > kLongRunBytes);
-  std::vector<std::string> obsolete = absorbSources(effort);
+  builder_.modules = registry_.describe(isWarming_ || builder_.entryBytes() > kLongRunBytes);
+  std::vector<std::string> obsolete = absorbSources();
   obsolete.insert(obsolete.end(), damagedFiles_.begin(), damagedFiles_.end());
   folder_.write(builder_.finish(environment_), obsolete);
 }

@@ -7,35 +7,43 @@
 #include <deque>
 
 #include "tiering/cache/code_record.h"
+#include "tiering/cache/definition_uses.h"
 #include "tiering/cache/folder.h"
 #include "tiering/cache/name_reader.h"
 #include "tiering/cache/name_writer.h"
 
 namespace hearth::cache {
 
+// The methods that an earlier run called, in order.
+struct Forecast {
+  NameReader* names;
+  std::span<const NameId> methods;
+};
+
 class CodeCache {
  public:
-  // What `save` spends time on.
-  enum class Effort : u8 {
-    Code,      // new code only
-    Profiles,  // also the profiles of what was busy, for the next run to go on optimizing
-    Thorough,  // also lesser profiles; one file for all; and hashes that let even the framework be moved
-  };
-
   // `listed` must outlive it. Throws std::runtime_error if there is no folder that can be trusted.
-  CodeCache(std::string_view application, const LoadContext::AssemblyPaths& listed);
+  // A run that is `warming` takes time over saving: it keeps lesser profiles too, merges all segments, and hashes even
+  // the framework, so that it can be moved.
+  CodeCache(std::string_view application, const LoadContext::AssemblyPaths& listed, bool isWarming);
 
   [[nodiscard]] const Folder& folder() const { return folder_; }
 
   // Zero for a method that is not cached. The functions below take no such key.
   MethodKey keyOf(MethodDesc* method);
 
-  // Loads no assembly and runs no managed code. The verdict is the best that any segment's entry got.
-  Binding bind(MethodKey key, const ImportRequest& request);
-  bool has(MethodKey key, Variant variant);
+  // Loads no assembly and runs no managed code. The verdict is the best that any segment's entry got. `isAhead`
+  // leaves to the caller what it could see being done.
+  Binding bind(MethodKey key, const ImportRequest& request, bool isAhead = false);
+  bool has(MethodKey key, Variant variant);     // from earlier runs
+  bool hasFit(MethodKey key, Variant variant);  // from any run, for modules that are loaded and unchanged
 
   // The import must have recorded its dependencies. The caller has access to the heap.
   void store(MethodKey key, const ImportRequest& request, const CompiledCode& code, Imported& imported);
+
+  // `isNew` if the cache knew nothing of the method.
+  void noteFirstCall(MethodDesc* method, bool isNew);
+  std::vector<Forecast> forecasts();
 
   // For the profile of baseline code that is about to run. It gets the limits that earlier runs have earned it.
   void adopt(MethodKey key, MethodProfile& profile);
@@ -43,7 +51,7 @@ class CodeCache {
   void recallProfile(MethodDesc* method);
 
   // Once; what is stored later is lost. It writes only if there is news. Throws std::runtime_error.
-  void save(Effort effort);
+  void save(bool withProfiles);
 
  private:
   struct Source {
@@ -57,11 +65,13 @@ class CodeCache {
 
   const Entry* find(Source& source, u64 key);
   static Verdict judgeModules(Source& source, const Entry& entry);
-  std::pair<Source*, const Entry*> findProfile(MethodKey key);
-  bool listModules(const ModuleUses& uses);
+  std::pair<Source*, const Entry*> findFit(MethodKey key, Variant variant);
+  bool listModules(ModuleUses& uses);
+  void addModulesOfBaseline(MethodKey key, ModuleUses& uses);
   void storeProfiles(u64 leastBlocks);
-  std::vector<std::string> absorbSources(Effort effort);
+  std::vector<std::string> absorbSources();
 
+  bool isWarming_;
   u64 environment_;
   Folder folder_;
   ModuleRegistry registry_;
@@ -72,12 +82,12 @@ class CodeCache {
   RecursiveMutex lock_;  // for all below
   SegmentBuilder builder_;
   NameWriter names_{builder_, registry_};
+  DefinitionUses definitionUses_;
   Draft draft_;
   std::vector<MethodProfile*> profiles_;
   bool isSaved_ = false;
 
   std::atomic<u32> boundCount_ = 0;
-  u32 storedCount_ = 0;
 };
 
 }  // namespace hearth::cache

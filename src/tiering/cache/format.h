@@ -56,6 +56,9 @@ struct Variant {
   u64 bits;
 };
 
+// The names of this entry are methods, in the order in which a run first called them.
+constexpr u64 kCallOrderKey = 1;
+
 // A position in the table of names, whose first row is unused.
 using NameId = u32;
 

@@ -63,6 +63,11 @@ const LiveModule* ModuleRegistry::find(u64 key) {
   return found != byKey_.end() ? found->second : nullptr;
 }
 
+Module* ModuleRegistry::moduleAt(u32 number) {
+  const LockGuard guard(lock_);
+  return modules_[number].module;
+}
+
 void ModuleRegistry::learnFrom(std::span<const StoredModule> modules) {
   const LockGuard guard(lock_);
   for (const StoredModule& module : modules) {

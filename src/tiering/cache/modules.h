@@ -18,7 +18,7 @@
 namespace hearth::cache {
 
 // Whether something in the cache can be used, from worst to best.
-enum class Fitness : u8 { Missing, Never, NotYet, Fit };
+enum class Fitness : u8 { Missing, Never, NotYet, OnlyForCaller, Fit };
 
 struct Verdict {
   Fitness fitness = Fitness::Missing;
@@ -42,6 +42,7 @@ class ModuleRegistry {
   // Null for any other module.
   const LiveModule* of(Module* module);
   const LiveModule* find(u64 key);
+  Module* moduleAt(u32 number);
 
   // Spares the hashing of files that a segment knows.
   void learnFrom(std::span<const StoredModule> modules);

@@ -1,5 +1,7 @@
 #include "tiering/cache/name_reader.h"
 
+#include <algorithm>
+
 #include "runtime/strings.h"
 #include "tiering/cache/call_cell.h"
 #include "tiering/cache/environment.h"
@@ -29,6 +31,28 @@ const CallTarget* NameReader::callee(NameId id) {
     if (entities_[id].compare_exchange_strong(known, reinterpret_cast<uintptr_t>(cell) | kCellTag)) return cell;
   }
   return reinterpret_cast<CallTarget*>(known & ~kCellTag);
+}
+
+void NameReader::bindLoadedModules() {
+  for (u32 module = 0; module < segment_.modules().size(); ++module) modules_.bind(module);
+}
+
+bool NameReader::isReachable(NameId id) const {
+  const Name name = segment_.names()[id];
+  if (name.kind == NameKind::Definition) return modules_.isKnownFit(name.first);
+  return isReachable(name.first) && (!name.secondIsName() || name.second == 0 || isReachable(name.second));
+}
+
+bool NameReader::canResolveUnseen(std::span<const NameId> ids) {
+  const auto isNewLiteral = [&](NameId id) {
+    return entities_[id].load(std::memory_order_relaxed) == 0 && segment_.names()[id].kind == NameKind::Literal;
+  };
+  if (std::ranges::none_of(ids, isNewLiteral)) return true;
+  for (const NameId id : ids) {
+    const NameKind kind = segment_.names()[id].kind;
+    if (kind <= NameKind::Pointer || kind == NameKind::Field) entity(id);
+  }
+  return false;
 }
 
 void* NameReader::resolve(NameId id) {

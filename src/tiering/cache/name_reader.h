@@ -32,6 +32,14 @@ class NameReader {
   // The method if it has been found already, and else a CallCell.
   const CallTarget* callee(NameId id);
 
+  // For binding ahead, which must be quick to pass over what it cannot do. `isReachable` knows of the modules that were
+  // loaded at the last call of `bindLoadedModules`.
+  void bindLoadedModules();
+  [[nodiscard]] bool isReachable(NameId id) const;
+  // A program can see when a literal is interned. If one of these is not yet, this finds the types and fields among
+  // them, and is false.
+  bool canResolveUnseen(std::span<const NameId> ids);
+
  private:
   static constexpr uintptr_t kCellTag = 1;
 

@@ -1,6 +1,10 @@
 #include "tiering/cache/segment.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
+
+#include "support/near_region.h"
 
 namespace hearth::cache {
 
@@ -48,6 +52,10 @@ const Entry* Segment::find(u64 key, bool& isDamaged) const {
     isDamaged |= entry == nullptr;
   }
   return nullptr;
+}
+
+void Segment::releaseEntries() const {
+  madvise(const_cast<u8*>(file_.bytes().data()), entriesEnd_ & ~(kPageSize - 1), MADV_DONTNEED);
 }
 
 std::vector<const Entry*> Segment::entries() const {

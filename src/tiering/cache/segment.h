@@ -19,6 +19,10 @@ class Segment {
   // All that are intact, in the order in which they were written.
   [[nodiscard]] std::vector<const Entry*> entries() const;
 
+  // An entry is read once, and its pages would count as memory of the process for good. This lets them go; they come
+  // back when they are touched.
+  void releaseEntries() const;
+
   [[nodiscard]] std::span<const StoredModule> modules() const { return modules_; }
   [[nodiscard]] std::span<const Name> names() const { return names_; }
   [[nodiscard]] std::u16string_view textOf(Name literal) const { return literalAt(texts_, literal); }

@@ -47,6 +47,15 @@ void SegmentBuilder::addEntry(u64 key, std::span<const u32> needed, std::span<co
   entryBytes_ += size;
 }
 
+const Entry* SegmentBuilder::find(u64 key) const {
+  const u32 position = positions_.find(key);
+  if (position == 0) return nullptr;
+  size_t offset = (size_t{position} * kEntryAlignment) - sizeof(SegmentHeader);
+  auto block = blocks_.begin();
+  for (; offset >= block->size(); ++block) offset -= block->size();
+  return reinterpret_cast<const Entry*>(&(*block)[offset]);
+}
+
 // Translates the modules and names of an older segment into those of the builder.
 class SegmentBuilder::Merger {
  public:
@@ -58,6 +67,7 @@ class SegmentBuilder::Merger {
   }
 
   void copy(const Entry& entry) {
+    if (entry.key == kCallOrderKey) return copyCallOrder(entry);
     if (builder_.positions_.find(entry.key) != 0) return;
     draft_.clear();
     for (const u32 module : entry.modules()) draft_.modules.push_back(newModules_[module]);
@@ -68,6 +78,14 @@ class SegmentBuilder::Merger {
   }
 
  private:
+  void copyCallOrder(const Entry& entry) {
+    std::vector<NameId> order;
+    for (const NameId old : entry.names()) {
+      if (const NameId name = translate(old); name != kNone) order.push_back(name);
+    }
+    if (order.size() > builder_.callOrder.size()) builder_.callOrder = std::move(order);
+  }
+
   [[nodiscard]] u32 positionOf(u64 moduleKey) const {
     const auto found = std::ranges::find(builder_.modules, moduleKey, &StoredModule::key);
     return found == builder_.modules.end() ? kNone : static_cast<u32>(found - builder_.modules.begin());
@@ -168,6 +186,7 @@ void SegmentBuilder::absorb(const Segment& older, std::vector<bool> isStale) {
 }
 
 std::vector<Bytes> SegmentBuilder::finish(u64 environment) {
+  if (!callOrder.empty()) addEntry(kCallOrderKey, {}, callOrder, {});
   Writer writer;
   writeModules(writer, modules);
   moduleBytes_.assign(writer.bytes().begin(), writer.bytes().end());

@@ -30,6 +30,9 @@ class SegmentBuilder {
   // It replaces an earlier one with that key.
   void addEntry(u64 key, const Draft& draft) { addEntry(key, draft.modules, draft.names, draft.payload.bytes()); }
 
+  // Null if there is none.
+  [[nodiscard]] const Entry* find(u64 key) const;
+
   // Copies the entries of an older segment, but for those that have been replaced, and those that depend on a module
   // that is stale or that this segment knows to be otherwise. `modules` must be complete by then.
   void absorb(const Segment& older, std::vector<bool> isStale);
@@ -41,6 +44,7 @@ class SegmentBuilder {
   [[nodiscard]] size_t entryBytes() const { return entryBytes_; }
 
   std::vector<StoredModule> modules;
+  std::vector<NameId> callOrder;  // `absorb` keeps the longer one
 
  private:
   class Merger;

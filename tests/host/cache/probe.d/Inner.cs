@@ -1,0 +1,5 @@
+public struct Padding
+{
+    public int First;
+    // MORE FIELDS
+}

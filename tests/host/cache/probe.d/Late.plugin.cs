@@ -1,0 +1,4 @@
+public class Pentagon : Shape
+{
+    public override int Corners() => 5;
+}
