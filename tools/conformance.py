@@ -107,7 +107,8 @@ def judge_under_stress(runtime: list[str], program: Path, expected: list[str], t
     """Cases allocate from thousands of objects to millions, so the interval shrinks until it collects often enough."""
     interval = FIRST_STRESS_INTERVAL
     while True:
-        actual = observe(runtime, program, {"HEARTH_GC_STRESS": str(interval), "HEARTH_TRACE": "gc"}, timeout)
+        # A flag, since a variable would make the program's children write to their stderr too.
+        actual = observe([*runtime, "--trace", "gc"], program, {"HEARTH_GC_STRESS": str(interval)}, timeout)
         if fault := difference(expected, actual):
             return f"with HEARTH_GC_STRESS={interval}\n{fault}"
         collections = sum(line.startswith(COLLECTION_TRACE) for line in actual.errors)

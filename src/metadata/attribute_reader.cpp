@@ -13,22 +13,7 @@ constexpr u8 kNamedField = 0x53, kNamedProperty = 0x54;
 }  // namespace
 
 size_t primitiveSize(ArgumentKind kind) {
-  using enum ArgumentKind;
-  switch (kind) {
-    case Boolean:
-    case I1:
-    case U1: return 1;
-    case Char:
-    case I2:
-    case U2: return 2;
-    case I4:
-    case U4:
-    case R4: return 4;
-    case I8:
-    case U8:
-    case R8: return 8;
-    default: return 0;
-  }
+  return kind < ArgumentKind::String ? primitiveSize(static_cast<ElementType>(kind)) : 0;
 }
 
 AttributeReader AttributeReader::afterProlog(Blob value) {

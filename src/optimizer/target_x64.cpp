@@ -61,7 +61,8 @@ std::unique_ptr<llvm::TargetMachine> createTargetMachine(const CpuFeatures& cpu)
   if (target == nullptr) throw Failure(error);
 
   const char* level = cpu.avx2 ? "x86-64-v3" : cpu.sse42 ? "x86-64-v2" : "x86-64";
-  std::string features = "+prefer-no-gather,+prefer-no-scatter";
+  // Testing whether a 64-bit division fits in 32 bits costs more than it saves on current processors.
+  std::string features = "+prefer-no-gather,+prefer-no-scatter,-idivq-to-divl";
   if (cpu.aes) features += ",+aes";
   if (cpu.pclmulqdq) features += ",+pclmul";
 

@@ -18,7 +18,4 @@ struct StaticsLayouts {
 
 const StaticsLayouts& staticsLayoutsOf(MethodTable* type);
 
-// Zero unless the element type is a primitive.
-u32 primitiveSize(ElementType type);
-
 }  // namespace hearth

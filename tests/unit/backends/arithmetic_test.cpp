@@ -194,7 +194,7 @@ void checkConversions(BackendTest& test) {
   checkUnary<Float, Integer>(test, Limits::is_signed ? Op::IntToFloat : Op::UIntToFloat,
                              [](Integer a) { return static_cast<Float>(a); });
   checkUnary<Integer, Float>(test, Limits::is_signed ? Op::FloatToInt : Op::FloatToUInt, [](Float a) {
-    return a != a ? 0 : static_cast<Integer>(std::clamp<long double>(a, Limits::min(), Limits::max()));
+    return std::isnan(a) ? 0 : static_cast<Integer>(std::clamp<long double>(a, Limits::min(), Limits::max()));
   });
 }
 

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <bit>
+#include <cmath>
 #include <deque>
 #include <functional>
 #include <optional>
@@ -52,7 +53,7 @@ i64 bitsOf(T value) {
 // Which NaN an operation gives is not defined.
 template <typename T>
 i64 bitsUpToNaN(T value) {
-  return value != value ? -1 : bitsOf(value);
+  return std::isnan(value) ? -1 : bitsOf(value);
 }
 
 template <typename T>

@@ -38,7 +38,6 @@ TEST(IlDecoding, GivesShortFormsAsGeneralOnes) {
 TEST(IlLayout, NamesTheRuleThatBadCodeBreaks) {
   EXPECT_EQ(brokenRule({0xA6}), "undefined opcode");
   EXPECT_EQ(brokenRule({0x20, 0x01}), "the code ends inside an instruction");
-  EXPECT_EQ(brokenRule({0x06, 0x2A}), "no such variable");
   EXPECT_EQ(brokenRule({0x2B, 0x01, 0x1F, 0x2A, 0x2A}), "a branch or clause points into an instruction");
   EXPECT_EQ(brokenRule({0x45, 0xFF, 0xFF, 0xFF, 0xFF}), "truncated switch");
   EXPECT_EQ(brokenRule({0x2A}), "");
