@@ -51,6 +51,10 @@ target_link_options(hearth-optimizer PRIVATE LINKER:-z,pack-relative-relocs
                     "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/optimizer.map")
 set_property(TARGET hearth-optimizer PROPERTY LINKER_LANGUAGE CXX)
 
+# The executable finds the module at ../lib, whatever the system's library folder is.
+install(TARGETS hearth RUNTIME DESTINATION bin)
+install(TARGETS hearth-optimizer LIBRARY DESTINATION lib)
+
 if(HEARTH_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

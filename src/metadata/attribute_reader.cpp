@@ -2,6 +2,8 @@
 
 #include "metadata/signature.h"
 
+#include "metadata/primitive_size.h"
+
 namespace hearth::metadata {
 namespace {
 

@@ -10,6 +10,7 @@
 #include <bit>
 #include <vector>
 
+#include "metadata/primitive_size.h"
 #include "support/error.h"
 #include "types/load_context.h"
 #include "types/load_errors.h"
