@@ -79,6 +79,11 @@ void printInfo(const std::string& root) {
   for (const cache::FolderUsage& folder : folders) total += folder.bytes;
   fmt::print("Folder: {}{}\nSize:   {:.1f} of {} MB\n", root, options().cache == Switch::kOff ? " (off)" : "",
              megabytes(total), options().cacheMegabytes);
+  try {
+    cache::checkRoot(root);
+  } catch (const std::runtime_error& error) {
+    fmt::print("It is not used: {}\n", error.what());
+  }
   if (!folders.empty()) fmt::print("\n{:>8}  {:<16}  {}\n", "MB", "Last run", "Application");
   for (const cache::FolderUsage& folder : folders) {
     fmt::print("{:8.1f}  {}  {}\n", megabytes(folder.bytes), localTime(folder.lastUse), folder.application);

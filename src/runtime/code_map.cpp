@@ -106,8 +106,9 @@ void registerCode(CodeInfo* code, CodeInfo* previous) noexcept {
   const u32 name = reinterpret_cast<const u8*>(code) - base + 1;
   const size_t offset = code->start_ - base;
   for (size_t granule = offset / kGranuleSize; granule * kGranuleSize < offset + code->size_; ++granule) {
-    const std::atomic_ref first(firstInGranule[granule]);
-    if (first.load(std::memory_order_relaxed) == 0) first.store(name, std::memory_order_release);
+    // Not a load and a store, which would fault a fresh page twice.
+    u32 none = 0;
+    std::atomic_ref(firstInGranule[granule]).compare_exchange_strong(none, name, std::memory_order_release);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "support/arena.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "support/block_pool.h"
@@ -13,7 +15,7 @@ namespace {
 // Chunks grow with the arena, so that a small load context stays small and a large one makes few system calls.
 constexpr size_t kSmallestChunk = size_t{64} << 10;
 constexpr size_t kSmallestOwnedChunk = 512;
-constexpr size_t kLargestChunk = kHugePageSize;
+constexpr size_t kLargestChunk = size_t{2} << 20;
 
 }  // namespace
 
@@ -68,9 +70,10 @@ void* Arena::allocateInNewChunk(size_t size, size_t alignment) {
   const size_t neededSize = alignUp(sizeof(Chunk), alignment) + size;
   const bool isLarge = neededSize > regularSize / 2;
   const size_t chunkSize = BlockPool::blockSizeFor(isLarge ? neededSize : regularSize);
-  u8* memory = owner_ != nullptr                        ? allocateOwned(chunkSize, owner_)
-               : !isLarge && chunkSize == kHugePageSize ? NearRegion::allocateHugePage()
-                                                        : NearRegion::allocate(chunkSize);
+  u8* memory = owner_ != nullptr ? allocateOwned(chunkSize, owner_) : NearRegion::allocate(chunkSize);
+  // Large requests are for tables whose slots are read before they are written. Each page would fault twice, and
+  // interrupt the other threads to replace the page of zeros.
+  if (isLarge && owner_ == nullptr && chunkSize <= kLargestChunk) madvise(memory, chunkSize, MADV_POPULATE_WRITE);
   chunks_ = new (memory) Chunk{chunks_, chunkSize, sizeof(Chunk)};
   reservedBytes_ += chunkSize;
   void* result = chunks_->tryAllocate(size, alignment);

@@ -87,16 +87,6 @@ u8* NearRegion::allocate(size_t size) {
   return start;
 }
 
-u8* NearRegion::allocateHugePage() {
-  u8* roomy = allocate(2 * kHugePageSize);
-  const size_t skipped = -reinterpret_cast<uintptr_t>(roomy) % kHugePageSize;
-  u8* start = roomy + skipped;
-  if (skipped != 0) release(roomy, skipped);
-  release(start + kHugePageSize, kHugePageSize - skipped);
-  madvise(start, kHugePageSize, MADV_HUGEPAGE);
-  return start;
-}
-
 void NearRegion::release(void* start, size_t size) {
   size = alignUp(size, kPageSize);
   // At the limit on mappings the old pages stay, and must not be handed out as zeroed.

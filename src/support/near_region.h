@@ -7,7 +7,6 @@
 namespace hearth {
 
 inline constexpr size_t kPageSize = 4096;
-inline constexpr size_t kHugePageSize = size_t{2} << 20;
 
 class NearRegion {
  public:
@@ -15,9 +14,7 @@ class NearRegion {
 
   // Zeroed, writable pages. `size` is rounded up to whole pages. Raises OutOfMemory.
   static u8* allocate(size_t size);
-  // One huge page, if the kernel grants them: a single fault instead of 512.
-  static u8* allocateHugePage();
-  // Like `allocate`, without access, for a caller that maps something over it with MAP_FIXED.
+  // The same without access, for a caller that maps something over it with MAP_FIXED.
   static u8* reserve(size_t size);
   // Takes back what either returned, whatever is mapped there.
   static void release(void* start, size_t size);

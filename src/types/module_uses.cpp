@@ -15,11 +15,14 @@ constexpr u32 kMaxSteps = 500;
 
 void ModuleUses::add(Module* module) {
   if (module != LoadContext::coreLib() && std::ranges::find(modules_, module) == modules_.end()) {
+    modules_.reserve(recent_.size());
     modules_.push_back(module);
   }
 }
 
 void ModuleUses::add(TypeHandle type) {
+  // A method names the same few types again and again.
+  if (std::exchange(recent_[(type.bits() >> 6) % recent_.size()], type) == type) return;
   u32 steps = 0;
   add(type, steps);
 }
@@ -36,6 +39,7 @@ void ModuleUses::add(TypeHandle type, u32& steps) {
     const TypeDefinition* definition = &table->definition();
     if (definition->module != LoadContext::coreLib() &&
         std::ranges::find(definitions_, definition) == definitions_.end()) {
+      definitions_.reserve(recent_.size());
       definitions_.push_back(definition);
       add(definition->module);
     }

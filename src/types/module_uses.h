@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -46,6 +47,7 @@ class ModuleUses {
 
   std::vector<Module*> modules_;
   std::vector<const TypeDefinition*> definitions_;
+  std::array<TypeHandle, 16> recent_;
   bool isComplete_ = true;
 };
 

@@ -277,6 +277,8 @@ class StorageTest(CacheTest):
             mode = path.stat().st_mode
             path.chmod(mode | (0o002 if path == segment else 0o020))
             self.check_untrusted()
+            info = hearth("cache", "info", HEARTH_CACHE_DIR=str(self.cache)).stdout
+            self.assertEqual("It is not used: another user could write" in info, path == self.cache)
             path.chmod(mode)
 
     @unittest.skipUnless(os.geteuid() == 0, "only root can give a file away")

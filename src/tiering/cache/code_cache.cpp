@@ -19,10 +19,13 @@ namespace {
 // Each costs every first call a look-up.
 constexpr size_t kMaxSegments = 4;
 constexpr u32 kBindingsBetweenReleases = 1024;
+// What warming has left as baseline code is a small part of a run, and LLVM takes 30 MB and a core. So such code must
+// run this many times longer than usual to be optimized.
+constexpr u32 kPatienceAfterWarming = 8;
 // A run that has compiled this much does not notice the hashing of the framework.
 constexpr size_t kLongRunBytes = size_t{4} << 20;
 // A profile is kept if its method ran so many blocks.
-constexpr u64 kBusyBlocks = 500;
+constexpr u64 kBusyBlocks = 2000;
 constexpr u64 kLesserBlocks = 2;
 // Entries are addressed by 32 bits, and held in memory until the end.
 constexpr size_t kMaxNewBytes = size_t{512} << 20;
@@ -160,6 +163,11 @@ std::pair<CodeCache::Source*, const Entry*> CodeCache::findFit(MethodKey key, Va
 }
 
 void CodeCache::adopt(MethodKey key, MethodProfile& profile) {
+  if (std::ranges::any_of(sources_, [](const Source& source) { return source.segment.isWarmed(); })) {
+    const auto raise = [](u32& limit) { limit = std::min<u64>(u64{limit} * kPatienceAfterWarming, kNone); };
+    raise(profile.callLimit);
+    for (LoopProfile& loop : profile.loops) raise(loop.limit);
+  }
   if (const Entry* entry = findFit(key, Variant::ofProfile()).second) lowerLimits(*entry, profile);
   const LockGuard guard(lock_);
   profiles_.push_back(&profile);
@@ -219,6 +227,7 @@ void CodeCache::save(bool withProfiles) {
   if (builder_.entryCount() == 0 && !registry_.hasLearned() && !needsTidying && !isWarming_) return;
 
   folder_.requireWritable();
+  builder_.isWarmed = isWarming_;
   builder_.modules = registry_.describe(isWarming_ || builder_.entryBytes() > kLongRunBytes);
   std::vector<std::string> obsolete = absorbSources();
   obsolete.insert(obsolete.end(), damagedFiles_.begin(), damagedFiles_.end());

@@ -176,6 +176,8 @@ std::string rootPath() {
   throw std::runtime_error("none of HEARTH_CACHE_DIR, XDG_CACHE_HOME and HOME names a folder for the cache");
 }
 
+void checkRoot(const std::string& root) { openPrivateDirectory(AT_FDCWD, root, root); }
+
 u64 sizeLimit() { return u64{options().cacheMegabytes} << 20; }
 
 Folder::Folder(std::string root, std::string_view application, u64 environment)

@@ -16,6 +16,9 @@ namespace hearth::cache {
 // The absolute path that the options and the environment give. Throws std::runtime_error if they give none.
 std::string rootPath();
 
+// Throws std::runtime_error, with the reason, if the root exists and no run will use it.
+void checkRoot(const std::string& root);
+
 class Folder {
  public:
   struct File {

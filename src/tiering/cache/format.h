@@ -27,6 +27,7 @@ using Bytes = std::span<const u8>;
 struct SegmentHeader {
   u64 checksum;     // of the rest of the header, and the tables
   u64 environment;  // see environment.h
+  u64 isWarmed;     // by `hearth warm`
   u64 entryBytes;
   u32 moduleBytes;
   u32 nameCount;

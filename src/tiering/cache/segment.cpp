@@ -24,6 +24,7 @@ std::optional<Segment> Segment::open(MappedFile file, u64 environment) {
   if (header.checksum != computeChecksum(header, std::array{modules, names, texts})) return std::nullopt;
 
   Segment segment;
+  segment.isWarmed_ = header.isWarmed != 0;
   segment.entriesEnd_ = sizeof header + header.entryBytes;
   segment.modules_ = readModules(Reader(modules.data()));
   segment.names_ = {reinterpret_cast<const Name*>(names.data()), header.nameCount};

@@ -26,12 +26,14 @@ class Segment {
   [[nodiscard]] std::span<const StoredModule> modules() const { return modules_; }
   [[nodiscard]] std::span<const Name> names() const { return names_; }
   [[nodiscard]] std::u16string_view textOf(Name literal) const { return literalAt(texts_, literal); }
+  [[nodiscard]] bool isWarmed() const { return isWarmed_; }
   [[nodiscard]] size_t size() const { return file_.bytes().size(); }
 
  private:
   [[nodiscard]] const Entry* intactEntryAt(u32 position) const;
 
   MappedFile file_;
+  bool isWarmed_ = false;
   size_t entriesEnd_ = 0;
   std::vector<StoredModule> modules_;
   std::span<const Name> names_;

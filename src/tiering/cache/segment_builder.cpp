@@ -181,6 +181,7 @@ class SegmentBuilder::Merger {
 };
 
 void SegmentBuilder::absorb(const Segment& older, std::vector<bool> isStale) {
+  isWarmed |= older.isWarmed();
   Merger merger(*this, older, std::move(isStale));
   for (const Entry* entry : older.entries()) merger.copy(*entry);
 }
@@ -202,6 +203,7 @@ std::vector<Bytes> SegmentBuilder::finish(u64 environment) {
   const std::array<Bytes, 3> tables = {moduleBytes_, bytesOf<Name>(names_), texts_};
   header_ = {.checksum = 0,
              .environment = environment,
+             .isWarmed = isWarmed ? 1U : 0U,
              .entryBytes = entryBytes_,
              .moduleBytes = static_cast<u32>(moduleBytes_.size()),
              .nameCount = static_cast<u32>(names_.size()),

@@ -44,6 +44,7 @@ class SegmentBuilder {
   [[nodiscard]] size_t entryBytes() const { return entryBytes_; }
 
   std::vector<StoredModule> modules;
+  bool isWarmed = false;
   std::vector<NameId> callOrder;  // `absorb` keeps the longer one
 
  private:
