@@ -188,7 +188,10 @@ void initialize(const Settings& settings) {
   state.start = Clock::now();
   state.stress.setInterval(settings.stressInterval);
   LocalAllocator::disablesInlineBuffers = state.stress.isActive();
-  heap.initialize(std::min(physicalMemory() * kReservedPerPhysicalByte, kMaxReservedBytes), kMaxReservedBytes);
+  // Of a limited address space, the mark stack, the near region, libraries and thread stacks need the larger part.
+  const u64 reserved =
+      std::min<u64>({physicalMemory() * kReservedPerPhysicalByte, kMaxReservedBytes, addressSpaceLimit() / 6});
+  heap.initialize(reserved, kMaxReservedBytes);
   applyLimit(settings.heapLimit != 0 ? settings.heapLimit : kMaxReservedBytes);
   setBlockingHook([](void (*wait)(void*), void* context) {
     const SafeRegion region;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -79,6 +80,11 @@ std::optional<u64> containerMemoryLimit() {
   const std::optional<u64> limit = tightestLimit(
       [](const std::string& folder) { return memoryFigure(folder, "memory.max", "memory.limit_in_bytes"); });
   return limit && *limit < physicalMemory() ? limit : std::nullopt;
+}
+
+u64 addressSpaceLimit() {
+  rlimit limit = {};
+  return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
 u32 processorCount() {

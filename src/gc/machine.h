@@ -12,6 +12,9 @@ u64 physicalMemory();
 
 std::optional<u64> containerMemoryLimit();
 
+// What `ulimit -v` allows; the largest number if it is unlimited.
+u64 addressSpaceLimit();
+
 // The processors that the process may run on, or its container's quota if that is less.
 u32 processorCount();
 

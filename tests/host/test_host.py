@@ -60,6 +60,11 @@ class HostTest(unittest.TestCase):
         (self.folder / "tool.dll").symlink_to(self.app)
         self.assert_prints(self.hearth("tool.dll"), GREETING)
 
+    def test_limited_address_space(self) -> None:
+        done = subprocess.run(["prlimit", f"--as={4 << 30}", os.environ["HEARTH"], self.app], capture_output=True,
+                              encoding="utf-8", timeout=60)
+        self.assert_prints(done, GREETING)
+
     def test_dotnet_on_the_path(self) -> None:
         (self.folder / "dotnet").symlink_to(cases.dotnet())
         done = self.hearth(self.app, DOTNET_ROOT="", PATH=str(self.folder), HOME=str(self.folder))
