@@ -85,6 +85,8 @@ class WarmStartTest(CacheTest):
         self.assertGreater(use_of(done).bound, 200)
 
     def test_a_plain_run_fills_the_cache_and_the_next_adds_nothing(self) -> None:
+        # Not the fresh copy: a file that has just been written gets no stamp, and a later run would add that.
+        self.app = cases.build(SOURCES / "probe.cs").parent
         self.empty_cache()
         first = use_of(self.check("nothing"))
         segments = self.segments()
